@@ -46,3 +46,17 @@ def test_penguins_keep_their_gaps():
     penguins = datasets.penguins()
     assert len(penguins) == 344
     assert penguins.isna().sum().tolist() == [0, 0, 2, 2, 2, 2, 11, 0]
+
+
+def test_wildlife_strikes_are_counted_once_in_each_table():
+    strikes = datasets.wildlife_strikes().set_index("species")
+    by_phase = strikes.loc[:, "parked":"landing_roll"].sum(axis=1)
+    assert by_phase.equals(strikes.loc[:, "dawn":"night"].sum(axis=1))
+    assert by_phase.sum() == 10_000
+
+
+def test_breast_cancer_has_three_groups_of_ten():
+    images = datasets.breast_cancer()
+    assert images["diagnosis"].value_counts().to_dict() == {"malignant": 212, "benign": 357}
+    groups = [column.partition("_")[0] for column in images.select_dtypes("number")]
+    assert groups == ["mean"] * 10 + ["error"] * 10 + ["worst"] * 10

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-__all__ = ["anes96", "path", "penguins"]
+__all__ = ["anes96", "breast_cancer", "path", "penguins", "wildlife_strikes"]
 
 _FOLDER = Path(__file__).parent
 
@@ -103,6 +103,33 @@ def penguins() -> pd.DataFrame:
         "sex": ("female", "male"),
     }
     return _read("penguins", levels)
+
+
+def wildlife_strikes() -> pd.DataFrame:
+    """Load counts of 10,000 collisions between aircraft and wildlife, for CA.
+
+    Returns
+    -------
+    pandas.DataFrame
+        ``species`` labels the 37 rows. Two contingency tables follow, each counting every
+        strike once. By phase of flight: ``parked``, ``taxi``, ``take_off_run``, ``climb``,
+        ``descent``, ``approach``, ``landing_roll``. By time of day: ``dawn``, ``day``,
+        ``dusk``, ``night``.
+    """
+    return _read("wildlife_strikes", {})
+
+
+def breast_cancer() -> pd.DataFrame:
+    """Load measurements of cell nuclei in 569 images of breast masses, for MFA.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The categorical ``diagnosis``, then three groups of the same ten features: ``mean_*``
+        (their mean over an image's nuclei), ``error_*`` (its standard error) and ``worst_*``
+        (the mean of the three largest values).
+    """
+    return _read("breast_cancer", {"diagnosis": ("malignant", "benign")})
 
 
 def _read(name: str, levels: Mapping[str, Sequence[str]]) -> pd.DataFrame:
