@@ -205,6 +205,7 @@ rotated <- function(name, normalize, run) {
 
 mca <- function(d, o, run) {
   k <- o$n_components
+  if (o$variant == "joint") return(joint_mca(d, k, run))
   if (identical(o$missing, "iterative")) {
     imp <- run("imp", imputeMCA(d, ncp = .(k), threshold = 1e-26, maxiter = 2000))
     res <- run("res", MCA(d, tab.disj = imp$tab.disj, ncp = .(k), graph = FALSE))
@@ -254,7 +255,141 @@ adjusted_mca <- function(d, o, categories, run) {
   )
 }
 
-PEERS <- list(pca = pca, mca = mca)
+joint_mca <- function(d, k, run) {
+  res <- run("res", mjca(d, lambda = "JCA", nd = .(k), maxit = 5000, epsilon = 1e-11))
+  eigenvalues <- res$sv[1:k]^2
+  diagonal <- sum(diag(res$subinertia))
+  explained <- (sum(eigenvalues) - diagonal) / (sum(res$subinertia) - diagonal)
+  list(
+    eigenvalues = spectrum(eigenvalues)[, "eigenvalue", drop = FALSE],
+    categories.coordinates = labelled(res$colpcoord[, 1:k], unlist(lapply(d, levels))),
+    joint = labelled(matrix(explained), "explained_share", "value")
+  )
+}
+
+correspondence <- function(d, o, run) {
+  k <- o$n_components
+  if (!is.null(o$subset_columns)) {
+    res <- run("res", ca(as.matrix(d), subsetcol = .(match(o$subset_columns, names(d)))))
+    # The ca package stores standard coordinates, masses and distances.
+    side <- function(name, standard, masses, distances, labels) {
+      standard <- labelled(standard[, 1:k], labels)
+      principal <- sweep(standard, 2, res$sv[1:k], "*")
+      prefixed(name, list(
+        coordinates = principal,
+        contributions = masses * standard^2,
+        cos2 = (principal / distances)^2
+      ))
+    }
+    return(c(
+      list(eigenvalues = spectrum(res$sv^2)),
+      side("rows", res$rowcoord, res$rowmass, res$rowdist, res$rownames),
+      side("columns", res$colcoord, res$colmass, res$coldist, res$colnames)
+    ))
+  }
+  res <- run("res", CA(
+    d, ncp = .(k), row.sup = .(extra_rows(d, o)), col.sup = .(extra_numbers(d, o)), graph = FALSE
+  ))
+  c(
+    list(eigenvalues = spectrum(res$eig[, 1])),
+    cloud("rows", res[["row"]]),
+    cloud("columns", res[["col"]]),
+    cloud("supplementary_rows", res$row.sup),
+    cloud("supplementary_columns", res$col.sup),
+    predicted(d, o, run)
+  )
+}
+
+famd <- function(d, o, run) {
+  k <- o$n_components
+  # FAMD's `eig` stops at the kept axes; the singular values of its table do not.
+  clouds <- \(res) replace(row_clouds(res), "eigenvalues", list(spectrum(res$svd$vs^2)))
+  if (identical(o$missing, "iterative")) {
+    imp <- run("imp", imputeFAMD(d, ncp = .(k), threshold = 0, maxiter = 500))
+    res <- run("res", FAMD(d, tab.disj = imp$tab.disj, ncp = .(k), graph = FALSE))
+    numbers <- setdiff(o$active, o$categorical)
+    return(c(
+      list(
+        imputed.values = imp$completeObs[numbers],
+        imputed.indicator = indicators(imp$tab.disj[, -seq_along(numbers)], d)
+      ),
+      clouds(res)[1:2]
+    ))
+  }
+  res <- run("res", FAMD(
+    d, ncp = .(k), ind.sup = .(extra_rows(d, o)),
+    sup.var = .(positions(o[["supplementary"]], names(d))), row.w = .(row_weights(o)), graph = FALSE
+  ))
+  # For a categorical variable, the coordinate in the relationship square is eta2.
+  eta2 <- function(x) {
+    factors <- intersect(rownames(x), o$categorical)
+    if (length(factors)) x[factors, , drop = FALSE]
+  }
+  numbers <- \(name, x) cloud(name, c(x, list(cor = x$coord)))
+  tables <- c(
+    clouds(res),
+    numbers("variables", res[["quanti.var"]]),
+    cloud("categories", res[["quali.var"]]),
+    list(variables.eta2 = eta2(res$var[["coord"]])),
+    numbers("supplementary_variables", res$quanti.sup),
+    cloud("supplementary_categories", res$quali.sup),
+    list(supplementary_variables.eta2 = eta2(res$var$coord.sup)),
+    predicted(d, o, run)
+  )
+  # With supplementary rows, FactoMineR gives NA for the categories' cos2.
+  without(tables, if (!is.null(o$supplementary_rows)) "categories.cos2")
+}
+
+mfa <- function(d, o, run) {
+  groups <- names(o$groups)
+  active <- setdiff(groups, o$supplementary_groups)
+  types <- unlist(o$group_types[groups])
+  codes <- c(scaled = "s", centered = "c", categorical = "n", mixed = "m", frequency = "f")
+  res <- run("res", MFA(
+    d, group = .(unname(lengths(o$groups))), type = .(unname(codes[types])), name.group = .(groups),
+    ncp = .(o$n_components), num.group.sup = .(positions(o$supplementary_groups, groups)),
+    ind.sup = .(extra_rows(d, o)), row.w = .(row_weights(o)), graph = FALSE
+  ))
+  # Partial points come in runs: each point as seen by each active group.
+  partial <- function(name, x) {
+    if (is.null(x)) return(NULL)
+    points <- split.data.frame(x$coord.partiel, rep(factor(active, active), nrow(x[["coord"]])))
+    prefixed(name, lapply(points, labelled, rownames(x[["coord"]])))
+  }
+  axes <- function(x, groups) {
+    x <- labelled(x, sub("^Dim(\\d+)\\.(.*)", paste0("\\2", SEPARATOR, "dim\\1"), rownames(x)))
+    x[sub(paste0(SEPARATOR, ".*"), "", rownames(x)) %in% groups, ]
+  }
+  first <- vapply(res$separate.analyses, \(x) x$eig[1, 1], 0)
+  tables <- c(
+    row_clouds(res),
+    list(rows.within_inertia = res$ind$within.inertia / 100),
+    cloud("variables", res[["quanti.var"]]),
+    cloud("supplementary_variables", res$quanti.var.sup),
+    cloud("categories", res[["quali.var"]]),
+    cloud("supplementary_categories", res$quali.var.sup),
+    cloud("columns", res[["freq"]]),
+    cloud("groups", c(res$group, list(cor = res$group$correlation))),
+    cloud("supplementary_groups", list(coord = res$group$coord.sup, cos2 = res$group$cos2.sup)),
+    list(
+      groups.lg = res$group$Lg,
+      groups.rv = res$group$RV,
+      groups.first_eigenvalue = labelled(matrix(first), groups, "eigenvalue"),
+      inertia_ratio = labelled(t(res$inertia.ratio), "inertia_ratio"),
+      partial_axes.correlations = axes(res$partial.axes[["cor"]], groups),
+      partial_axes.contributions = axes(res$partial.axes$contrib / 100, active)
+    ),
+    partial("partial_rows", res[["ind"]]),
+    partial("supplementary_partial_rows", res$ind.sup),
+    partial("partial_categories", res[["quali.var"]]),
+    partial("supplementary_partial_categories", res$quali.var.sup),
+    predicted(d, o, run)
+  )
+  # FactoMineR overstates the cos2 of a mixed group that has more axes than are kept.
+  without(tables, if ("mixed" %in% types) "groups.cos2")
+}
+
+PEERS <- list(pca = pca, mca = mca, ca = correspondence, famd = famd, mfa = mfa)
 
 # Cases ------------------------------------------------------------------------------------------
 
@@ -306,4 +441,75 @@ case("mca_anes96_specific", "anes96_gaps.csv",
 )
 case("mca_anes96_missing_category", "anes96_gaps.csv",
   active = QUESTIONS, supplementary = "vote", missing = "category", variant = "indicator"
+)
+
+case("mca_anes96_burt", "anes96.csv", active = QUESTIONS, supplementary = "vote", variant = "burt")
+case("mca_anes96_joint", "anes96.csv", active = QUESTIONS, variant = "joint", n_components = 2)
+case("mca_anes96_impute", "anes96_gaps.csv",
+  active = QUESTIONS, missing = "iterative", variant = "indicator", n_components = 2
+)
+case("pca_penguins_impute", "penguins_gaps.csv",
+  active = MEASURES, missing = "iterative", scale = TRUE, n_components = 2
+)
+
+case("famd_penguins_supplementary", "penguins.csv",
+  active = c(MEASURES, "species", "sex"), supplementary = "year", supplementary_rows = BIRDS
+)
+case("famd_penguins_weights", "penguins.csv",
+  active = c(MEASURES, "species", "sex"), supplementary = "island", weights = "count"
+)
+case("famd_penguins_impute", "penguins_gaps.csv",
+  active = c(MEASURES, TRAITS), missing = "iterative", n_components = 2
+)
+
+strikes <- example("wildlife_strikes")
+names(strikes)[1] <- "id"
+write_data(strikes, "wildlife_strikes.csv")
+PHASES <- c("take_off_run", "climb", "descent", "approach", "landing_roll")
+TIMES <- c("dawn", "day", "dusk", "night")
+
+case("ca_strikes", "wildlife_strikes.csv",
+  active = PHASES, supplementary = TIMES,
+  supplementary_rows = grep("^Unknown", strikes$id, value = TRUE), n_components = 4
+)
+case("ca_strikes_subset", "wildlife_strikes.csv",
+  active = PHASES, subset_columns = c("climb", "descent", "approach"), n_components = 3
+)
+# Without the approach, the two tables have different row margins.
+case("mfa_strikes_frequency", "wildlife_strikes.csv",
+  groups = list(phase = setdiff(PHASES, "approach"), time = TIMES),
+  group_types = list(phase = "frequency", time = "frequency")
+)
+
+set.seed(3)
+images <- draw(example("breast_cancer"), 100)
+write_data(images, "breast_cancer.csv")
+FEATURES <- split(names(images), sub("_.*", "", names(images)))[c("mean", "error", "worst")]
+
+case("pca_cancer_varimax", "breast_cancer.csv",
+  active = FEATURES$mean, rotation = "varimax", scale = TRUE, n_components = 3
+)
+case("mfa_cancer", "breast_cancer.csv",
+  groups = FEATURES, group_types = list(mean = "scaled", error = "centered", worst = "scaled"),
+  supplementary_groups = "worst"
+)
+case("mfa_cancer_weights", "breast_cancer.csv",
+  groups = FEATURES, group_types = list(mean = "scaled", error = "scaled", worst = "centered"),
+  weights = "weight", supplementary_rows = images$id[c(3, 60)]
+)
+case("mfa_anes96_categorical", "anes96.csv",
+  groups = list(
+    placement = PLACEMENTS, identity = c("party", "education"),
+    choice = "vote", profile = c("age", "tv_news")
+  ),
+  group_types = list(
+    placement = "categorical", identity = "categorical", choice = "categorical", profile = "scaled"
+  ),
+  supplementary_groups = c("choice", "profile")
+)
+case("mfa_penguins_mixed", "penguins.csv",
+  groups = list(
+    bill = MEASURES[1:2], body = c(MEASURES[3:4], "sex"), origin = c("species", "island")
+  ),
+  group_types = list(bill = "scaled", body = "mixed", origin = "categorical")
 )
