@@ -1,0 +1,3 @@
+from factormap.cli import main
+
+main()

@@ -1,0 +1,114 @@
+"""The commands. Heavy modules are imported only once a command runs."""
+
+import os
+import sys
+import warnings
+from pathlib import Path
+from typing import Any
+
+from cyclopts import App
+
+import factormap as fm
+from factormap.cli import options
+from factormap.cli.options import Names, Passive, Reading, Roles, Run, tell
+
+app = App(name="factormap", help="Geometric data analysis of a table.", version=lambda: fm.__version__)
+
+# The dataclasses are frozen, so one instance can serve as a default.
+ROLES, READING, PASSIVE, RUN = Roles(), Reading(), Passive(), Run()
+
+
+def _analyse(method: str, file: Path, run: Run, *groups: Any, **arguments: Any) -> None:
+    from factormap.cli.running import analyse
+
+    for group in groups:
+        arguments |= group.arguments()
+    analyse(getattr(fm, method)(run.n_components, **arguments), file, run)
+
+
+@app.command
+def pca(
+    file: Path,
+    /,
+    *,
+    scale: bool = True,
+    ddof: int = 0,
+    column_weights: Names = None,
+    roles: Roles = ROLES,
+    reading: Reading = READING,
+    run: Run = RUN,
+) -> None:
+    """Principal component analysis of numeric columns.
+
+    Parameters
+    ----------
+    file
+        The table.
+    scale
+        Analyse correlations; otherwise covariances.
+    ddof
+        Variances have the divisor N - ddof.
+    column_weights
+        Weights for some columns, as a=2,b=0.5.
+    """
+    given = options.assignments("--column-weights", options.split(column_weights))
+    weights = {name: options.number("--column-weights", "".join(text)) for name, text in given.items()}
+    _analyse("PCA", file, run, roles, reading, scale=scale, ddof=ddof, column_weights=weights)
+
+
+@app.command
+def mca(
+    file: Path,
+    /,
+    *,
+    bins: Names = None,
+    passive: Passive = PASSIVE,
+    roles: Roles = ROLES,
+    reading: Reading = READING,
+    run: Run = RUN,
+) -> None:
+    """Multiple correspondence analysis of categorical columns.
+
+    Parameters
+    ----------
+    file
+        The table.
+    bins
+        Classes for numbers and dates: a count (5 by default), COLUMN=count or COLUMN=edge,edge.
+    """
+    _analyse("MCA", file, run, roles, reading, passive, bins=options.bins(bins))
+
+
+@app.command
+def transform(
+    model: Path, file: Path, /, *, coordinates: Path | None = None
+) -> None:
+    """Place the rows of a file on the axes of a saved model.
+
+    Parameters
+    ----------
+    model
+        A model, from --save or `factormap.save`.
+    file
+        The table.
+    coordinates
+        The .csv or .parquet file to write. By default, CSV goes to standard output.
+    """
+    from factormap.cli.running import place
+
+    place(model, file, coordinates)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run the command line. A refusal is one message and the exit status 1, never a traceback."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", fm.DataWarning)
+            warnings.showwarning = lambda message, *_, **__: tell("warning", message)
+            app(arguments, result_action="return_value")
+            sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (fm.DataError, OSError) as error:
+        tell("error", error)
+        sys.exit(1)

@@ -1,0 +1,119 @@
+"""The options that commands share, and their translation into the estimators' arguments."""
+
+import csv
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from cyclopts import Group, Parameter
+
+from factormap.errors import DataError
+
+COLUMNS, OUTPUT = Group.create_ordered("Columns"), Group.create_ordered("Output")
+
+Names = Annotated[list[str] | None, Parameter(negative=(), json_list=False)]
+"""A comma-separated list; the option may be repeated."""
+Flag = Annotated[bool, Parameter(negative=(), show_default=False)]
+
+
+@Parameter(name="*", group=COLUMNS)
+@dataclass(frozen=True, kw_only=True)
+class Roles:
+    active: Names = None
+    """The columns to analyse, as a,b,c. By default, all that have no other role."""
+    supplementary: Names = None
+    """Columns to place on the axes without shaping them."""
+    ignore: Names = None
+    """Columns to leave out."""
+    index: str | None = None
+    """The column that labels the rows."""
+
+    def arguments(self) -> dict[str, Any]:
+        lists = {name: split(getattr(self, name)) for name in ("supplementary", "ignore")}
+        return lists | {"active": split(self.active) or None, "index": self.index}
+
+
+@Parameter(name="*", group=COLUMNS)
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    categorical: Names = None
+    """Columns to read as categories."""
+    numeric: Names = None
+    """Columns to read as numbers."""
+    weights: str | None = None
+    """The column of row weights."""
+    frequency_weights: Flag = False
+    """The weights are counts of observations."""
+    missing: Literal["auto", "category", "drop", "error"] = "auto"
+    """With auto, a number takes its mean and a missing answer is passive."""
+
+    def arguments(self) -> dict[str, Any]:
+        return vars(self) | {name: split(getattr(self, name)) for name in ("categorical", "numeric")}
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Passive:
+    passive: Names = None
+    """Categories that do not shape the axes, as VARIABLE=level,level. May be repeated."""
+    min_share: float = 0
+    """Make passive the categories with a smaller share of the rows, such as 0.05."""
+
+    def arguments(self) -> dict[str, Any]:
+        return {"passive": assignments("--passive", self.passive), "min_share": self.min_share}
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    n_components: int = 5
+    """The number of axes to keep."""
+    supplementary_rows: Names = None
+    """Rows to place on the axes without shaping them, as COLUMN=VALUE."""
+    json: Annotated[Flag, Parameter(group=OUTPUT)] = False
+    """Print every table as one JSON object, in place of the summary."""
+    coordinates: Annotated[Path | None, Parameter(group=OUTPUT)] = None
+    """Write the rows' coordinates to a .csv or .parquet file."""
+    plot: Annotated[Path | None, Parameter(group=OUTPUT)] = None
+    """Draw the main map to a .png, .pdf or .svg file."""
+    save: Annotated[Path | None, Parameter(group=OUTPUT)] = None
+    """Save the model, for `factormap transform` or `factormap.load`."""
+
+
+def split(texts: list[str] | None) -> list[str]:
+    """The items of comma-separated lists. An item with a comma in it is put in double quotes."""
+    return [item for row in csv.reader(texts or [], skipinitialspace=True) for item in row if item]
+
+
+def assignments(option: str, texts: list[str] | None) -> dict[str, list[str]]:
+    """From ``NAME=a,b`` to ``{NAME: [a, b]}``."""
+    found: dict[str, list[str]] = {}
+    for text in texts or []:
+        name, equals, values = text.partition("=")
+        if not equals:
+            raise DataError(f"{option} takes NAME=VALUE, but got {text!r}.")
+        found.setdefault(name, []).extend(split([values]))
+    return found
+
+
+def number(option: str, text: str) -> float:
+    try:
+        return int(text) if text.isdecimal() else float(text)
+    except ValueError:
+        raise DataError(f"{option} takes a number, but got {text!r}.") from None
+
+
+def bins(texts: list[str] | None) -> Any:
+    """``5``, or for each column ``COLUMN=count`` or ``COLUMN=edge,edge``."""
+    if not texts or (len(texts) == 1 and "=" not in texts[0]):
+        return number("--bins", texts[0]) if texts else 5
+    return {
+        name: int(values[0]) if text[-1] != "," and len(values) == 1 and values[0].isdecimal() else values
+        for text in texts
+        for name, values in assignments("--bins", [text]).items()
+    }
+
+
+def tell(kind: str, message: object) -> None:
+    print(f"{kind}: {message}", file=sys.stderr)

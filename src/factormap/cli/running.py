@@ -1,0 +1,91 @@
+"""What a command does once its options are parsed."""
+
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+from rich.console import Console
+
+import factormap as fm
+from factormap.cli.options import Run, assignments, tell
+from factormap.data.coder import ZERO_WEIGHT, Weights
+from factormap.data.inputs import as_table
+from factormap.data.kinds import id_like
+from factormap.data.output import replacing
+from factormap.data.table import Table
+from factormap.errors import DataError, listing, suggestion
+from factormap.methods.base import Analysis
+from factormap.present import coordinates, summary
+
+SUFFIXES = {"coordinates": [".csv", ".parquet"], "plot": [".png", ".pdf", ".svg"]}
+
+
+def analyse(model: Analysis, file: Path, run: Run) -> None:
+    outputs = {name: getattr(run, name) for name in ("coordinates", "plot", "save")}
+    with ExitStack() as stack:  # if any output fails, none appears
+        drafts = _drafts(stack, outputs, [file])
+        table = as_table(file)
+        model.fit(table, sample_weight=_weights(model, table, run))
+        if run.supplementary_rows and not model._solution.margins.sample.left_out.get(ZERO_WEIGHT):
+            raise DataError(f"No row matches --supplementary-rows {listing(run.supplementary_rows)}.")
+        for note in model._solution.notes:
+            if not note.warns:
+                tell("note", note.text)
+        if "coordinates" in drafts:
+            coordinates.write(model._rows.frames(table, fitted=True), drafts["coordinates"])
+        if "plot" in drafts:
+            draw = fm.plot.categories if len(model.categories_) else fm.plot.correlation_circle
+            draw(model).savefig(drafts["plot"])
+        if "save" in drafts:
+            fm.save(model, drafts["save"])
+    if run.json:
+        print(summary.as_json(model))
+    else:
+        # Off a terminal there is no width to fold labels to.
+        summary.show(model, Console(width=None if sys.stdout.isatty() else 200))
+
+
+def place(saved: Path, file: Path, output: Path | None) -> None:
+    with ExitStack() as stack:
+        drafts = _drafts(stack, {"coordinates": output}, [saved, file])
+        frames = fm.load(saved)._rows.frames(as_table(file))
+        coordinates.write(frames, drafts.get("coordinates"))
+
+
+def _drafts(stack: ExitStack, outputs: dict[str, Path | None], inputs: list[Path]) -> dict[str, Path]:
+    """Where to write each output for now. Mistakes are caught before the long work starts."""
+    drafts, taken = {}, set()
+    for option, path in outputs.items():
+        if path is None:
+            continue
+        if option in SUFFIXES and path.suffix.lower() not in SUFFIXES[option]:
+            raise DataError(f"--{option} takes a name that ends in {listing(SUFFIXES[option])}.")
+        target = path.expanduser().resolve()
+        for source in (source.expanduser().resolve() for source in inputs):
+            same = target.exists() and source.exists() and target.samefile(source)
+            if same or target.is_relative_to(source):
+                raise DataError(f"--{option} would overwrite the input {source.name!r}. Choose another path.")
+        if target in taken:
+            raise DataError(f"Two outputs are both named {str(path)!r}. Give each its own name.")
+        taken.add(target)
+        drafts[option] = stack.enter_context(replacing(path))
+    return drafts
+
+
+def _weights(model: Analysis, table: Table, run: Run) -> Weights | None:
+    """Weights that are zero for the supplementary rows."""
+    chosen = assignments("--supplementary-rows", run.supplementary_rows)
+    if not chosen:
+        return None
+    settings = model._settings()
+    mentioned = {name for names in settings.mentions().values() for name in names}
+    for name in chosen:
+        if name not in table.types:
+            raise DataError(
+                f"--supplementary-rows names the column {name!r}, which the table does not have. "
+                + suggestion(name, table.names)
+            )
+    selectors = [name for name in chosen if name not in mentioned and not id_like(name)]
+    if selectors and "ignore" in vars(model):
+        model.set_params(ignore=settings.ignore + selectors)
+    return Weights(settings.weights, zero=dict(chosen.items()))

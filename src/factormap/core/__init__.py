@@ -1,0 +1,1 @@
+"""Moments, kernels, solvers and projection: arrays in, arrays out."""

@@ -1,0 +1,138 @@
+"""What a method may ask about the columns of its table, however the table is held."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from factormap.core.batch import Array, Key, Name
+from factormap.core.moments import Moments, Sample
+from factormap.core.solver import EPSILON, decompose
+
+
+@dataclass(frozen=True)
+class Margins:
+    """Each column on its own. Variances have divisor Σw, with gaps filled by the mean."""
+
+    sample: Sample
+    keys: list[Key]
+    shift: Array
+    centre: Array
+    """The mean minus the shift. Kept apart, the two hold more digits than their sum."""
+    variance: Array
+    tallies: Array
+
+    @property
+    def mean(self) -> Array:
+        return np.asarray(self.shift + self.centre)
+
+    @cached_property
+    def position(self) -> dict[Key, int]:
+        return {key: j for j, key in enumerate(self.keys)}
+
+    @cached_property
+    def is_number(self) -> Array:
+        return np.array([level is None for _, level in self.keys], dtype=bool)
+
+    def rounding(self, single: list[Name]) -> Array:
+        """The variance that comes from storing each number, in float32 for those in `single`."""
+        step = np.where(self.is_number, 4 * EPSILON, 0.0)
+        step[[self.position[name, None] for name in single]] = np.finfo(np.float32).eps / 2
+        return np.asarray((step * self.mean) ** 2 + step**2 * self.variance)
+
+    def noise(self, single: list[Name]) -> Array:
+        """The variance that storing and summing could give each column.
+
+        An indicator's sums are not centred, and add the same weights over and over.
+        """
+        summing = np.where(self.is_number, 1e-13 * self.variance, 1e-10 * np.abs(self.centre))
+        return np.asarray(self.rounding(single) + summing)
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """Eigenvalues, largest first, and the vectors of at least the axes that were asked for."""
+
+    values: Array
+    vectors: Array
+    complete: bool = True
+    """Whether `values` holds every non-null eigenvalue."""
+
+
+class Covariance(ABC):
+    """The covariances C of a table's columns. `columns` are positions of crossed columns."""
+
+    margins: Margins
+
+    @abstractmethod
+    def block(self, columns: Array, targets: Array) -> Array:
+        """C[columns, targets]."""
+
+    @abstractmethod
+    def times(self, columns: Array, coefficients: Array) -> Array:
+        """C[:, columns] @ coefficients: the covariance of every column with some combinations."""
+
+    @abstractmethod
+    def variances_where_present(self, columns: Array, coefficients: Array) -> dict[Name, Array]:
+        """For each uncrossed number with gaps, the combinations' variances over its own rows."""
+
+    def spectrum(self, columns: Array, root: Array, noise: Array, count: int | None) -> Spectrum:
+        """The eigenproblem of the `columns`, each multiplied by its `root`."""
+        matrix = self.block(columns, columns) * root * root[:, None]
+        return Spectrum(*decompose(matrix, noise[columns] * root**2))
+
+    def norms(self, columns: Array, root: Array, targets: Array) -> Array:
+        """For each target, Σ (root · covariance)² over the `columns`."""
+        return np.asarray(root**2 @ self.block(columns, targets) ** 2)
+
+
+class MomentCovariance(Covariance):
+    """Covariances read from the moments."""
+
+    def __init__(self, moments: Moments) -> None:
+        weight, observed = moments.sample.weight, moments.observed()
+        offset = np.divide(moments.sums, observed, np.zeros(len(observed)), where=observed > 0)
+        self._moments = centred = moments.moved(-offset)
+        self._means = centred.sums / weight
+        variance = np.maximum(centred.squares / weight - self._means**2, 0.0)
+        self.margins = Margins(
+            moments.sample, moments.keys, moments.shift, offset + self._means, variance, moments.tallies
+        )
+
+    def block(self, columns: Array, targets: Array) -> Array:
+        block = self._moments.cross[np.ix_(columns, targets)]
+        block /= self.margins.sample.weight
+        block -= np.outer(self._means[columns], self._means[targets])
+        return np.asarray(block)
+
+    def times(self, columns: Array, coefficients: Array) -> Array:
+        products = self._moments.cross.T @ self._spread(columns, coefficients)
+        means = np.outer(self._means, self._means[columns] @ coefficients)
+        return np.asarray(products / self.margins.sample.weight - means)
+
+    def variances_where_present(self, columns: Array, coefficients: Array) -> dict[Name, Array]:
+        margins, whole = self.margins, self._moments
+        if not whole.absent:
+            return {}
+        crossed = len(whole.cross)
+        spread = self._spread(columns, coefficients)
+
+        def sums_and_squares(moments: Moments) -> Array:
+            cross = moments.cross[:, :crossed]
+            return np.array([moments.sums[:crossed] @ spread, (spread * (cross @ spread)).sum(0)])
+
+        variances, totals = {}, sums_and_squares(whole)
+        for name, lacking in whole.absent.items():
+            if lacking.sample.rows < whole.sample.rows:
+                lacking = lacking.aligned(margins.keys[:crossed], crossed)
+                by = (lacking.shift - margins.shift[:crossed]) - margins.centre[:crossed]
+                weight = whole.sample.weight - lacking.sample.weight
+                mean, square = (totals - sums_and_squares(lacking.moved(by))) / weight
+                variances[name] = np.maximum(square - mean**2, 0.0)
+        return variances
+
+    def _spread(self, columns: Array, coefficients: Array) -> Array:
+        spread = np.zeros((len(self._moments.cross), coefficients.shape[1]))
+        spread[columns] = coefficients
+        return spread

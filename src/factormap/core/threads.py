@@ -1,0 +1,61 @@
+"""How many threads to use, and how to keep BLAS from multiplying them."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+from joblib import cpu_count
+from threadpoolctl import ThreadpoolController
+
+from factormap.errors import DataError
+
+_cores = cache(cpu_count)
+_controller = cache(ThreadpoolController)
+
+
+def thread_count() -> int:
+    """The usable cores, unless the environment sets a limit (joblib's workers do)."""
+    for variable in ("FACTORMAP_NUM_THREADS", "OMP_NUM_THREADS"):
+        limit = os.environ.get(variable, "").partition(",")[0].strip()
+        if limit.isdecimal() and int(limit) > 0:
+            return int(limit)
+        if limit and variable.startswith("FACTORMAP"):
+            raise DataError(f"{variable} must be a positive whole number; it is {limit!r}.")
+    return int(_cores())
+
+
+class _BlasLimit:
+    """BLAS's thread count is global, so concurrent calls share a limit that the last one lifts."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+        self._limiter: Any = None
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        with self._lock:
+            if not self._users:
+                self._limiter = _controller().limit(limits=1, user_api="blas")
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    self._limiter.restore_original_limits()
+
+    def after_fork(self) -> None:
+        """The threads that held the limit do not exist in a child process."""
+        if self._users:
+            self._limiter.restore_original_limits()
+        self._lock, self._users = threading.Lock(), 0
+
+
+one_blas_thread = _BlasLimit()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=one_blas_thread.after_fork)

@@ -1,0 +1,114 @@
+"""Arrow tables and streams: the door for Polars, DuckDB and any library with an Arrow stream."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from factormap.core.batch import Name
+from factormap.data.table import Chunk, MemoryTable, Table
+from factormap.data.values import Values, arrow_type, labels
+
+Convert = Callable[[pa.Table], Any]
+"""From an Arrow result to the library that the input came from."""
+
+
+class _Schema(Table):
+    """What an Arrow schema tells of a table."""
+
+    def __init__(self, schema: pa.Schema, convert: Convert | None) -> None:
+        super().__init__(list(schema.names), [arrow_type(kind) for kind in schema.types])
+        self.schema, self._convert = schema, convert
+
+    @cached_property
+    def _pandas(self) -> dict[str, Any]:
+        return dict(self.schema.pandas_metadata or {})
+
+    @cached_property
+    def saved_index(self) -> list[Name]:  # type: ignore[override]
+        saved = self._pandas.get("index_columns", [])
+        return [name for name in saved if isinstance(name, str) and name in self.types]
+
+    def declares_levels(self, name: Name) -> bool:
+        """An unordered dictionary lists levels as they came, unless pandas declared them."""
+        kind = self.schema.field(name).type
+        return pa.types.is_dictionary(kind) and (kind.ordered or name in self._categoricals)
+
+    @cached_property
+    def _categoricals(self) -> set[str]:
+        columns = self._pandas.get("columns", [])
+        return {c.get("field_name") for c in columns if c["pandas_type"] == "categorical"}
+
+    def like(self, frame: pd.DataFrame) -> Any:
+        if self._convert is None:
+            return frame
+        columns = [pa.array(column, from_pandas=True) for _, column in frame.items()]
+        return self._convert(pa.table(columns, [str(name) for name in frame.columns]))
+
+
+class ArrowTable(_Schema, MemoryTable):
+    def __init__(self, table: pa.Table, convert: Convert | None = None) -> None:
+        super().__init__(table.schema, convert)
+        self.rows, self._table = table.num_rows, table
+
+    def column(self, name: Name, rows: slice) -> Values:
+        return self._table.column(name)[rows]
+
+    def declared_levels(self, name: Name) -> list[str] | None:
+        if not self.declares_levels(name):
+            return None
+        chunks = self._table.column(name).chunks
+        return labels(max((chunk.dictionary for chunk in chunks), key=len)) if chunks else None
+
+
+class ArrowStream(_Schema):
+    """A table that `scan` reads from its start, given the columns that are needed."""
+
+    def __init__(
+        self,
+        schema: pa.Schema,
+        scan: Callable[[list[Name]], Iterable[pa.RecordBatch]],
+        convert: Convert | None = None,
+    ) -> None:
+        super().__init__(schema, convert)
+        self._scan = scan
+
+    def chunks(self, names: list[Name], rows: int) -> Iterator[Chunk]:
+        held: list[pa.RecordBatch] = []
+        count = offset = 0
+        for batch in chain(self._scan(list(dict.fromkeys(names)) or self.names[:1]), [None]):
+            if batch is not None and batch.num_rows:
+                held.append(batch)
+                count += batch.num_rows
+            if held and (batch is None or count >= rows):
+                table = ArrowTable(pa.Table.from_batches(held))
+                yield from table.chunks(names, -(-count // max(1, count // rows)), offset)
+                held, count, offset = [], 0, offset + count
+
+    def declared_levels(self, name: Name) -> list[str] | None:
+        if not self.declares_levels(name) or self._first is None:
+            return None
+        return labels(self._first.column(name).dictionary)
+
+    @cached_property
+    def _first(self) -> pa.RecordBatch | None:
+        names = [name for name in self.names if self.declares_levels(name)]
+        return next((batch for batch in self._scan(names) if batch.num_rows), None)
+
+
+class OneShotStream(ArrowStream):
+    """A batch reader. Its first rows are kept, so that they can be looked at before the pass."""
+
+    repeatable = False
+    KEPT_ROWS = 4096
+
+    def __init__(self, reader: pa.RecordBatchReader, convert: Convert | None) -> None:
+        super().__init__(reader.schema, lambda names: chain(head, reader), convert)
+        head: list[pa.RecordBatch] = []
+        count = 0
+        while count < self.KEPT_ROWS and (batch := next(iter(reader), None)) is not None:
+            head.append(batch)
+            count += batch.num_rows

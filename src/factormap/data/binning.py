@@ -1,0 +1,149 @@
+"""Classes for numbers, dates and times: from weighted quantiles, or from edges that are given."""
+
+import datetime as dt
+from collections.abc import Container
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from factormap.core.batch import Array, Name
+from factormap.data.settings import MOST_BINS
+from factormap.data.values import MICROSECONDS_A_DAY, TEMPORAL, Coded, Type, as_numbers, label
+from factormap.errors import DataError, listing
+
+
+@dataclass(frozen=True)
+class Bins:
+    """Classes that are closed on the right; the first and the last are unbounded."""
+
+    cuts: Array
+    labels: list[str]
+    type: Type
+
+    @classmethod
+    def at(cls, cuts: Array, stored: Type) -> "Bins":
+        for digits in range(4, 19):
+            texts = [_shown(cut, stored, digits) for cut in cuts.tolist()]
+            if len(set(texts)) == len(texts):
+                break
+        else:
+            texts = [repr(cut) for cut in cuts.tolist()]
+        inner = [f"({low}, {high}]" for low, high in zip(texts, texts[1:], strict=False)]
+        return cls(cuts, [f"<= {texts[0]}", *inner, f"> {texts[-1]}"] if texts else ["all"], stored)
+
+    @classmethod
+    def given(cls, name: Name, edges: list[Any], stored: Type) -> "Bins":
+        try:
+            cuts = np.array([_number(edge, stored, name) for edge in edges], dtype=float)
+        except (TypeError, ValueError, pa.ArrowException):
+            cuts = np.array([np.nan])
+        finite = cuts[np.isfinite(cuts)]
+        if np.isnan(cuts).any() or (np.diff(finite) <= 0).any() or len(finite) > MOST_BINS:
+            raise DataError(
+                f"`bins` gives {name!r} the edges {listing(edges)}. They must increase, and be "
+                f"{stored if stored in TEMPORAL else 'number'}s like the column."
+            )
+        # In float32, 0.1 lies above the edge 0.1.
+        return cls.at(finite.astype("f4").astype(float) if stored is Type.SINGLE else finite, stored)
+
+    def code(self, values: Array) -> Coded:
+        codes = np.zeros(len(values), np.int8 if len(self.cuts) < 127 else np.int16)
+        for cut in self.cuts:  # a few vectorised comparisons beat one binary search
+            codes += values > cut
+        codes[np.isnan(values)] = -1
+        return Coded(codes, self.labels)
+
+    def trimmed(self, seen: Container[str]) -> "Bins":
+        """Without empty outer classes, so that a new extreme value joins the nearest class."""
+        used = [i for i, level in enumerate(self.labels) if level in seen] or [0]
+        first, last = used[0], used[-1]
+        return replace(self, cuts=self.cuts[first:last], labels=self.labels[first : last + 1])
+
+    @property
+    def edges(self) -> Array:
+        edges = [-np.inf, *(_value(cut, self.type) for cut in self.cuts.tolist()), np.inf]
+        return np.array(edges, dtype=object if self.type in TEMPORAL else float)
+
+
+def _value(number: float, stored: Type) -> Any:
+    """A cut in the column's own type."""
+    if stored not in TEMPORAL:
+        return np.float32(number) if stored is Type.SINGLE else number
+    elapsed = dt.timedelta(microseconds=round(number * MICROSECONDS_A_DAY))
+    if stored is Type.DURATION:
+        return pd.Timedelta(elapsed)
+    moment = pd.Timestamp(dt.datetime(1970, 1, 1) + elapsed)
+    return moment if stored is Type.DATE else moment.time()
+
+
+def _number(edge: Any, stored: Type, name: Name) -> float:
+    if stored not in TEMPORAL or (isinstance(edge, Real) and np.isinf(float(edge))):
+        return float(edge)
+    if isinstance(edge, Real) and not isinstance(edge, np.timedelta64):
+        raise TypeError
+    if stored is Type.TIME:
+        edge = dt.time.fromisoformat(edge) if isinstance(edge, str) else edge
+    else:
+        edge = pd.Timestamp(edge) if stored is Type.DATE else pd.Timedelta(edge)
+    return float(as_numbers(pa.array([edge]), name)[0])
+
+
+def _shown(cut: float, stored: Type, digits: int) -> str:
+    if stored in TEMPORAL:
+        text = label(_value(cut, stored))
+        return text if digits > 4 else text.partition(".")[0]
+    if cut.is_integer() or abs(cut) >= 10**digits:
+        return label(float(round(cut)))
+    return f"{cut:.{digits}g}"
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """A column's values and their weights (None for ones), in parts that merge."""
+
+    parts: list[tuple[Array, Array | None]]
+
+    @classmethod
+    def of(cls, values: Array, weights: Array | None) -> "Distribution":
+        present = ~np.isnan(values)
+        return cls([_tallied(values[present], None if weights is None else weights[present])])
+
+    def merge(self, other: "Distribution") -> "Distribution":
+        return Distribution(self.parts + other.parts)
+
+    def cuts(self, count: int) -> Array:
+        """The smallest values that reach each multiple of 1/count of the weight.
+
+        A value that holds 1/count of the weight alone is cut off from both its neighbours.
+        """
+        values, weights = _pooled(self.parts)
+        if not values.size:
+            return values
+        reached = np.cumsum(weights)
+        step, slack = reached[-1] / count, 1e-10 * reached[-1]
+        heavy = np.flatnonzero(weights >= step - slack)
+        quantiles = np.searchsorted(reached, step * np.arange(1, count) - slack)
+        at = np.unique(np.concatenate([quantiles, heavy, heavy - 1]))
+        return np.asarray(values[at[(at >= 0) & (at < len(values) - 1)]])
+
+
+def _tallied(values: Array, weights: Array | None) -> tuple[Array, Array]:
+    """The distinct values in order, and the weight of each."""
+    values = values.astype(float, copy=False)
+    if weights is None:
+        distinct, counts = np.unique(values, return_counts=True)
+        return distinct, counts.astype(float)
+    order = np.argsort(values)
+    values = values[order]
+    firsts = np.flatnonzero(np.diff(values, prepend=-np.inf))
+    return values[firsts], np.add.reduceat(weights[order], firsts) if firsts.size else values
+
+
+def _pooled(parts: list[tuple[Array, Any]]) -> tuple[Array, Array]:
+    if len(parts) == 1:
+        return parts[0]
+    return _tallied(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))

@@ -1,0 +1,143 @@
+"""NumPy arrays and pandas frames, which are read in place."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from factormap.core.batch import Array, Name
+from factormap.data.table import MemoryTable, selector
+from factormap.data.values import NUMERIC, Coded, Type, Values, arrow_type, label
+from factormap.errors import DataError
+
+OBJECT_TYPES = {
+    **dict.fromkeys(["floating", "integer", "mixed-integer-float", "decimal"], Type.NUMBER),
+    **dict.fromkeys(["date", "datetime", "datetime64"], Type.DATE),
+    "boolean": Type.BOOLEAN,
+    "time": Type.TIME,
+    "timedelta": Type.DURATION,
+    "empty": Type.EMPTY,
+    "complex": Type.OTHER,
+}
+"""What pandas infers of an object column. Anything else is text."""
+
+KIND_TYPES = {
+    **dict.fromkeys("iuf", Type.NUMBER),
+    "b": Type.BOOLEAN,
+    "M": Type.DATE,
+    "m": Type.DURATION,
+}
+
+
+def _dtype_type(dtype: Any) -> Type:
+    if isinstance(dtype, pd.CategoricalDtype | pd.IntervalDtype):
+        return Type.CATEGORY
+    if isinstance(dtype, pd.StringDtype):
+        return Type.TEXT
+    if isinstance(dtype, pd.ArrowDtype):
+        return arrow_type(dtype.pyarrow_dtype)
+    if isinstance(dtype, pd.PeriodDtype):
+        return Type.DATE
+    if dtype.kind == "f" and getattr(dtype, "itemsize", 8) < 8:
+        return Type.SINGLE
+    return KIND_TYPES.get(dtype.kind, Type.OTHER)
+
+
+def _object_type(values: Array) -> Type:
+    if pd.api.types.infer_dtype(values[:64], skipna=True) == "string":
+        return Type.TEXT  # whatever follows, the column is not all numbers or all dates
+    return OBJECT_TYPES.get(pd.api.types.infer_dtype(values[pd.notna(values)]), Type.TEXT)
+
+
+class ArrayTable(MemoryTable):
+    """A matrix of numbers, whose columns are named by position unless `names` are given."""
+
+    named = False
+
+    def __init__(self, array: Array, names: list[Name] | None = None) -> None:
+        self.rows, width = array.shape
+        super().__init__(names or list(range(width)), [_dtype_type(array.dtype)] * width)
+        self._array = array
+        self._positions = dict(zip(self.names, range(width), strict=True))
+
+    def column(self, name: Name, rows: slice) -> Values:
+        return self._array[rows, self._positions[name]]
+
+    def matrix(self, names: list[Name], rows: slice) -> Array:
+        if names == self.names:
+            return self._array[rows]
+        return self._array[rows, selector([self._positions[name] for name in names])]
+
+    def like(self, frame: pd.DataFrame) -> Any:
+        return np.require(frame.to_numpy(), requirements="W")
+
+
+class PandasTable(MemoryTable):
+    def __init__(self, frame: pd.DataFrame) -> None:
+        self.rows, self._frame = len(frame), frame
+        self._dtypes = frame.dtypes.tolist()
+        names = frame.columns.tolist()
+        self._positions = dict(zip(names, range(len(names)), strict=True))
+        self._columns: dict[Name, Values] = {}
+        known: dict[int, Type] = {}  # by identity: hashing a categorical dtype is slow
+        types = []
+        for j, dtype in enumerate(self._dtypes):
+            if id(dtype) in known:
+                types.append(known[id(dtype)])
+            elif isinstance(dtype, np.dtype) and dtype.kind in "OSU":
+                types.append(_object_type(np.asarray(frame.iloc[:, j], dtype=object)))
+            else:
+                types.append(known.setdefault(id(dtype), _dtype_type(dtype)))
+        super().__init__(names, types)
+
+    def column(self, name: Name, rows: slice) -> Values:
+        values = self._whole(name)
+        return Coded(values.codes[rows], values.labels) if isinstance(values, Coded) else values[rows]
+
+    def matrix(self, names: list[Name], rows: slice) -> Array:
+        positions = [self._positions[name] for name in names]
+        dtypes = {id(self._dtypes[j]): self._dtypes[j] for j in positions}.values()
+        if len(names) < 8 or not all(isinstance(d, np.dtype) and d.kind in "iuf" for d in dtypes):
+            return super().matrix(names, rows)
+        # pandas hands over columns that it stores together without a copy.
+        block = self._frame.iloc[rows].iloc[:, selector(positions)]
+        return np.asarray(block.to_numpy(None if len(dtypes) == 1 else float))
+
+    def declared_levels(self, name: Name) -> list[str] | None:
+        values = self._whole(name) if self.types[name] is Type.CATEGORY else None
+        return values.labels if isinstance(values, Coded) else None
+
+    def row_labels(self) -> pd.Index:
+        return self._frame.index
+
+    def _whole(self, name: Name) -> Values:
+        if name not in self._columns:
+            self._columns[name] = self._convert(name, self._frame[name])
+        return self._columns[name]
+
+    def _convert(self, name: Name, series: pd.Series) -> Values:
+        dtype, kind = series.dtype, self.types[name]
+        if isinstance(dtype, pd.CategoricalDtype | pd.IntervalDtype):
+            values = series.array if isinstance(dtype, pd.CategoricalDtype) else pd.Categorical(series)
+            levels = values.categories
+            listed = levels.to_numpy() if levels.dtype.kind == "f" else levels.tolist()
+            return Coded(values.codes, [label(level) for level in listed])
+        if isinstance(dtype, pd.PeriodDtype):
+            series = series.dt.to_timestamp()
+        elif isinstance(dtype, pd.SparseDtype):
+            return np.asarray(series)
+        elif isinstance(dtype, np.dtype) and dtype.kind in "biuf":
+            return series.to_numpy()
+        elif kind is Type.TEXT and getattr(dtype, "storage", "python") == "python":
+            return np.asarray(series.array, dtype=object)
+        elif kind in NUMERIC and dtype == np.dtype(object):
+            return series.to_numpy(float, na_value=np.nan)
+        elif kind is Type.EMPTY:
+            return pa.nulls(len(series))
+        try:
+            return pa.array(series, from_pandas=True)
+        except (pa.ArrowException, TypeError) as error:
+            raise DataError(
+                f"Column {name!r} mixes kinds of values ({error}). Convert them to one kind."
+            ) from error

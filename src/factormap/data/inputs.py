@@ -1,0 +1,125 @@
+"""Recognise what the user passed, without importing a library that they did not use."""
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from scipy import sparse
+
+from factormap.core.batch import Name
+from factormap.data.arrow import ArrowStream, ArrowTable, OneShotStream
+from factormap.data.files import open_file
+from factormap.data.frames import ArrayTable, PandasTable
+from factormap.data.table import Table
+from factormap.errors import DataError
+
+
+def as_table(data: Any, names: list[Name] | None = None, reread: bool = False) -> Table:
+    """Wrap any supported input.
+
+    `names` are given to the columns of an array that has as many. With `reread`, a stream that
+    could be read only once is held in memory.
+    """
+    if isinstance(data, Table):
+        return data
+    if isinstance(data, pd.DataFrame):
+        return PandasTable(data)
+    if isinstance(data, str | os.PathLike):
+        return open_file(data)
+    library = type(data).__module__.partition(".")[0].lstrip("_")
+    if library == "pyspark":  # first, because its Arrow stream pulls every row to the driver
+        raise DataError("Spark DataFrames are not supported. Pass a Parquet file instead.")
+    if library == "polars" and hasattr(data, "collect_schema"):
+        return _polars(data)
+    if library == "duckdb" and hasattr(data, "select"):
+        return _duckdb(data)
+    if isinstance(data, pa.Table):
+        return ArrowTable(data, lambda result: result)
+    if isinstance(data, pa.RecordBatch):
+        return ArrowTable(pa.table(data), _one_batch)
+    if hasattr(data, "__arrow_c_stream__") and getattr(data, "ndim", 2) == 2 and library != "polars":
+        reader = pa.RecordBatchReader.from_stream(data)
+        if reread:
+            return ArrowTable(reader.read_all(), lambda result: result)
+        return OneShotStream(reader, lambda result: result)
+    return _array(data, names)
+
+
+def _one_batch(table: pa.Table) -> pa.RecordBatch:
+    return pa.record_batch([column.combine_chunks() for column in table.columns], table.schema)
+
+
+def _polars(frame: Any) -> Table:
+    import polars as pl
+
+    if isinstance(frame, pl.DataFrame):
+        return ArrowTable(pa.table(frame), pl.DataFrame)
+
+    def scan(names: list[Name]) -> Iterator[pa.RecordBatch]:
+        columns = pl.selectors.by_name([str(name) for name in names])
+        for batch in frame.select(columns).collect_batches(lazy=True):
+            yield from pa.table(batch).to_batches()
+
+    schema = pa.table(frame.clear().collect()).schema
+    return ArrowStream(schema, scan, lambda result: pl.DataFrame(result).lazy())
+
+
+def _duckdb(relation: Any) -> Table:
+    import duckdb
+
+    def scan(names: list[Name]) -> pa.RecordBatchReader:
+        quoted = ('"' + str(name).replace('"', '""') + '"' for name in names)
+        return pa.RecordBatchReader.from_stream(relation.select(", ".join(quoted)))
+
+    # DuckDB's only dictionaries are enumerations, whose order is declared.
+    fields = [
+        field.with_type(pa.dictionary(field.type.index_type, field.type.value_type, ordered=True))
+        if pa.types.is_dictionary(field.type)
+        else field
+        for field in pa.table(relation.limit(0)).schema
+    ]
+    return ArrowStream(pa.schema(fields), scan, duckdb.from_arrow)
+
+
+class _ObjectArray(PandasTable):
+    """An array of text or of mixed values: pandas types its columns."""
+
+    named = False
+    like = ArrayTable.like  # type: ignore[assignment]
+
+
+def _array(data: Any, names: list[Name] | None) -> Table:
+    if sparse.issparse(data):
+        raise DataError("A sparse matrix is not supported. Pass a dense array.")
+    if isinstance(data, np.ma.MaskedArray):
+        data = data.astype(float if data.dtype.kind in "biuf" else object).filled(np.nan)
+    try:
+        array = np.asarray(data)
+        if array.dtype.kind in "SU" and not isinstance(data, np.ndarray):
+            array = np.asarray(data, dtype=object)  # or the numbers of a mixed list become text
+    except ValueError as error:
+        raise DataError(f"The rows do not all have the same length ({error})") from error
+    if array.dtype.names:
+        return PandasTable(pd.DataFrame(array))
+    if array.ndim == 0:
+        raise DataError(
+            f"Cannot analyse a {type(data).__name__}. Pass a pandas, Polars, Arrow or DuckDB "
+            "table, a NumPy array, or the path of a file."
+        )
+    if array.ndim != 2:
+        raise DataError(
+            f"Expected a table of rows and columns, got an array of shape {array.shape}. Reshape "
+            "your data with .reshape(-1, 1) for one column, or .reshape(1, -1) for one row."
+        )
+    if array.dtype.kind == "c":
+        raise DataError("Complex data not supported. Pass the real and imaginary parts as columns.")
+    if names is not None and len(names) != array.shape[1]:
+        names = None
+    if array.dtype.kind in "biuf":
+        native = array.dtype.newbyteorder("=") if array.itemsize <= 8 else float
+        return ArrayTable(array.astype(native, copy=False), names)
+    frame = pd.DataFrame(array, dtype=object if array.dtype.kind in "OSU" else None)
+    return _ObjectArray(frame if names is None else frame.set_axis(names, axis=1))

@@ -1,0 +1,201 @@
+"""What a column is: numbers, categories, quantile classes, or the rows' identifier.
+
+Most columns are settled by their type. The others are judged on a *profile*, the count of each of
+their values, which merges across chunks like the moments do.
+"""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from factormap.core.batch import Array, Name
+from factormap.data.settings import Settings
+from factormap.data.values import NUMBER, NUMERIC, TEMPORAL, Type, Values, as_levels, clipped
+from factormap.errors import DataError, listing
+
+MOST_LEVELS = 50_000
+"""The limit on the levels of one variable."""
+MOST_CODES = 20
+"""Up to this many distinct whole numbers are answer codes, not measurements."""
+FEW_LEVELS = 50
+"""Text with no more levels than this is never taken for free text."""
+
+ID_HEADER = re.compile(
+    r"|unnamed\W*\d*(_level_\d+)?|\.\.\.\d+|#|n°|no\.|nr\.?|index|idx|key|obs|serial|uu?id|guid"
+    r"|(row|case|record|resp|respondent|subject|participant|interview)"
+    r"[\W_]*(id|no\.?|nr|num|number|names?)?"
+    r"|(.*[\W_])?id(ent(ifier|ifiant)?)?([\W_].*|no|num)?",
+    re.IGNORECASE,
+)
+
+
+class Kind(StrEnum):
+    NUMBER = "number"
+    CATEGORY = "category"
+    CLASSES = "classes"
+    IDENTIFIER = "identifier"
+
+
+@dataclass(frozen=True)
+class Profile:
+    """The number of rows with each value. Counting stops once there are more than `most` values."""
+
+    counts: dict[str, int]
+    missing: int
+    most: int = MOST_LEVELS
+
+    @classmethod
+    def of(cls, values: Values, name: Name, kept: Array | None, most: int) -> "Profile":
+        coded = as_levels(values, name)
+        codes = clipped(coded).astype(np.intp)
+        counts = np.bincount(codes if kept is None else codes[kept], minlength=len(coded.labels) + 1)
+        found = zip(coded.labels, counts.tolist(), strict=False)
+        return cls({level: count for level, count in found if count}, int(counts[-1]), most)
+
+    def merge(self, other: "Profile") -> "Profile":
+        if self.full:
+            return self
+        counts = Counter(self.counts)
+        counts.update(other.counts)
+        return Profile(counts, self.missing + other.missing, self.most)
+
+    @property
+    def full(self) -> bool:
+        return len(self.counts) > self.most
+
+    @property
+    def filled(self) -> int:
+        return sum(self.counts.values())
+
+    @property
+    def all_distinct(self) -> bool:
+        return not self.missing and len(self.counts) == self.filled > 1
+
+    @property
+    def mostly_distinct(self) -> bool:
+        return len(self.counts) > max(FEW_LEVELS, self.filled / 2)
+
+    @property
+    def whole(self) -> bool:
+        return all(level.lstrip("-").isdigit() for level in self.counts)
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column to be analysed."""
+
+    name: Name
+    type: Type
+    active: bool
+    """Whether it is active, should its kind allow."""
+    named: bool
+    """Whether an argument names it, which makes it a variable and not an identifier."""
+
+    @property
+    def id_like(self) -> bool:
+        return not self.named and id_like(self.name)
+
+
+def id_like(name: Name) -> bool:
+    if not isinstance(name, str):
+        return False
+    return bool(ID_HEADER.fullmatch(name.strip())) or bool(re.search("[a-z](ID|Id)$", name))
+
+
+def declared_kind(column: Column, settings: Settings, levels: list[str] | None) -> Kind | None:
+    """The kind that the column's type and the arguments settle, or None if its values must."""
+    name, stored = column.name, column.type
+    as_classes = column.active and not settings.takes_numbers
+    if stored is Type.OTHER:
+        raise DataError(
+            f"Column {name!r} holds neither numbers, text, categories nor dates. Convert it, or "
+            "name it in `ignore`."
+        )
+    if name in settings.categorical:
+        return Kind.CATEGORY
+    if name in settings.bins:
+        return Kind.CLASSES
+    if name in settings.numeric or stored in TEMPORAL:
+        if column.active and settings.takes_numbers and name not in settings.numeric:
+            raise DataError(
+                f"Column {name!r} holds dates or times, which can be active only in an MCA. Name "
+                "it in `supplementary` or `ignore`, or in `numeric` to analyse it as days."
+            )
+        return Kind.CLASSES if as_classes else Kind.NUMBER
+    if stored in (Type.BOOLEAN, Type.EMPTY):
+        return Kind.CATEGORY if settings.takes_categories else Kind.NUMBER
+    if stored is Type.CATEGORY:
+        few = levels is not None and len(levels) <= FEW_LEVELS and not column.id_like
+        return Kind.CATEGORY if few or column.named else None
+    return None if stored is Type.TEXT or as_classes or column.id_like else Kind.NUMBER
+
+
+def inferred_kind(column: Column, settings: Settings, profile: Profile) -> Kind:
+    """The kind of a column that `declared_kind` left open."""
+    measured = Kind.CLASSES if column.active and not settings.takes_numbers else Kind.NUMBER
+    if column.type in NUMERIC:
+        if column.id_like and profile.all_distinct and profile.whole:
+            return Kind.IDENTIFIER
+        coded = len(profile.counts) <= MOST_CODES and profile.whole
+        return Kind.CATEGORY if coded and measured is Kind.CLASSES else measured
+    if column.id_like and profile.all_distinct:
+        return Kind.IDENTIFIER
+    if column.type is Type.TEXT and _spells_measurements(column, settings, profile):
+        return measured
+    if column.named:
+        return Kind.CATEGORY
+    if profile.all_distinct:
+        return Kind.IDENTIFIER
+    if profile.mostly_distinct:
+        raise DataError(
+            f"Column {column.name!r} looks like free text or an identifier: it has "
+            f"{len(profile.counts):,} distinct values in {profile.filled:,} "
+            f"({listing(profile.counts, 3)}). Name it in `index` if it labels the rows, in "
+            "`ignore` to leave it out, or in `categorical` if these are categories."
+        )
+    return Kind.CATEGORY
+
+
+def _spells_measurements(column: Column, settings: Settings, profile: Profile) -> bool:
+    """Whether text is really decimal numbers. Numbers with a few stray words are refused.
+
+    Whole numbers written as text stay text: they are so often codes.
+    """
+    numbers = {level: count for level, count in profile.counts.items() if NUMBER.fullmatch(level)}
+    if not numbers:
+        return False
+    words = [level for level in profile.counts if level not in numbers]
+    decimal = not all(float(level).is_integer() for level in numbers)
+    many = len(numbers) > min(MOST_CODES, max(5, profile.filled / 2))
+    wants_numbers = column.active and settings.takes_numbers
+    if not words:
+        return decimal and (many or wants_numbers)
+    share = sum(numbers.values()) / profile.filled
+    if (many and share > 0.5) or (share >= 0.75 and (decimal or wants_numbers)):
+        raise DataError(
+            f"Column {column.name!r} holds numbers, but also {listing(words)}. Correct those "
+            "values or make them missing, or name the column in `categorical`."
+        )
+    return False
+
+
+def plainly_categorical(column: Column, settings: Settings, profile: Profile) -> bool:
+    """Whether a column's first rows are reason enough to code it as levels.
+
+    The moments count its levels anyway, so the guess is checked there at no cost.
+    """
+    try:
+        return inferred_kind(column, settings, profile) is Kind.CATEGORY
+    except DataError:
+        return False
+
+
+def too_many_levels(name: Name, levels: list[str]) -> DataError:
+    return DataError(
+        f"Column {name!r} has more than {MOST_LEVELS:,} categories, the limit for one variable "
+        f"({listing(levels, 3)}). If it is free text or an identifier, name it in `ignore` or "
+        "`index`; otherwise group its levels."
+    )

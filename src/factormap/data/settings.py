@@ -1,0 +1,163 @@
+"""An estimator's arguments about its input, checked and put in one form."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from factormap.core.batch import Name
+from factormap.data.values import label
+from factormap.errors import DataError, listing, suggestion
+
+MOST_BINS = 1000
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Which columns are analysed, and how they are read."""
+
+    takes_numbers: bool
+    """Whether a number can be active as it is; otherwise it becomes categories."""
+    takes_categories: bool
+    """Whether a categorical variable can be active; otherwise it is supplementary."""
+    active: list[Name] | None = None
+    supplementary: list[Name] = field(default_factory=list)
+    ignore: list[Name] = field(default_factory=list)
+    index: Name | None = None
+    categorical: list[Name] = field(default_factory=list)
+    numeric: list[Name] = field(default_factory=list)
+    weights: Name | None = None
+    missing: str = "auto"
+    passive: dict[Name, list[str]] = field(default_factory=dict)
+    min_share: float = 0.0
+    column_weights: dict[Name, float] = field(default_factory=dict)
+    bin_count: int = 5
+    bins: dict[Name, int | list[Any]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, arguments: Mapping[str, Any], numbers: bool, categories: bool) -> "Settings":
+        get = arguments.get
+        bins = get("bins", 5)
+        by_column = isinstance(bins, Mapping)
+        for argument in ("index", "weights"):
+            if isinstance(get(argument), Iterable) and not isinstance(get(argument), str | tuple):
+                hint = " Pass the weights themselves as fit(..., sample_weight=)."
+                raise DataError(
+                    f"`{argument}` is the name of one column.{hint * (argument == 'weights')}"
+                )
+        check_choice("unknown", get("unknown", "passive"), ["passive", "error"])
+        share = get("min_share", 0)
+        if not (isinstance(share, Real) and 0 <= float(share) < 1):
+            raise DataError(f"`min_share` is a fraction, such as 0.05; got {share!r}.")
+        return cls(
+            numbers,
+            categories,
+            active=None if get("active") is None else names(get("active")),
+            supplementary=names(get("supplementary")),
+            ignore=names(get("ignore")),
+            index=get("index"),
+            categorical=names(get("categorical")),
+            numeric=names(get("numeric")),
+            weights=get("weights"),
+            missing=check_choice(
+                "missing", get("missing", "auto"), ["auto", "category", "drop", "error"]
+            ),
+            passive={
+                name: [label(level) for level in names(levels)]
+                for name, levels in _mapping("passive", get("passive")).items()
+            },
+            min_share=float(share),
+            column_weights={
+                name: _column_weight(name, weight)
+                for name, weight in _mapping("column_weights", get("column_weights")).items()
+            },
+            bin_count=5 if by_column else check_count("bins", bins, 2, MOST_BINS),
+            bins={name: _bins(name, given) for name, given in bins.items()} if by_column else {},
+        )
+
+    def mentions(self) -> dict[str, list[Name]]:
+        """The columns that each argument names."""
+        return {
+            "active": self.active or [],
+            "supplementary": self.supplementary,
+            "ignore": self.ignore,
+            "index": [] if self.index is None else [self.index],
+            "weights": [] if self.weights is None else [self.weights],
+            "categorical": self.categorical,
+            "numeric": self.numeric,
+            "passive": list(self.passive),
+            "column_weights": list(self.column_weights),
+            "bins": list(self.bins),
+        }
+
+    def check(self, columns: Mapping[Name, object]) -> None:
+        """Refuse a column that the table lacks, or that has two roles or two kinds."""
+        mentions = self.mentions()
+        for argument, mentioned in mentions.items():
+            for name in mentioned:
+                if name not in columns:
+                    raise DataError(
+                        f"`{argument}` names the column {name!r}, which the table does not have. "
+                        + suggestion(name, columns)
+                    )
+        exclusive = (
+            ["active", "supplementary", "ignore"],
+            ["active", "supplementary", "index", "weights"],
+            ["categorical", "numeric"],
+            ["categorical", "bins"],
+        )
+        for arguments in exclusive:
+            claimed: dict[Name, str] = {}
+            for argument in arguments:
+                for name in mentions[argument]:
+                    if claimed.setdefault(name, argument) != argument:
+                        raise DataError(
+                            f"Column {name!r} is named in both `{claimed[name]}` and "
+                            f"`{argument}`. Keep it in one of them."
+                        )
+
+
+def names(given: Any) -> list[Any]:
+    """One name or several, as a list without repeats."""
+    if given is None:
+        return []
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        given = [given]
+    return list(dict.fromkeys(v.item() if isinstance(v, np.generic) else v for v in given))
+
+
+def check_choice(argument: str, value: Any, choices: list[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise DataError(f"`{argument}` must be one of {listing(choices, 9)}; got {value!r}.")
+    return value
+
+
+def check_count(argument: str, value: Any, least: int, most: int | None = None) -> int:
+    whole = isinstance(value, Integral) and not isinstance(value, bool)
+    if not whole or value < least or (most is not None and value > most):
+        limits = f"of at least {least}" if most is None else f"from {least} to {most}"
+        raise DataError(f"`{argument}` must be a whole number {limits}; got {value!r}.")
+    return int(value)
+
+
+def _mapping(argument: str, given: Any) -> dict[Name, Any]:
+    if given is not None and not hasattr(given, "items"):
+        raise DataError(f"`{argument}` is a dictionary keyed by column name; got {given!r}.")
+    return {} if given is None else dict(given.items())
+
+
+def _column_weight(name: Name, weight: Any) -> float:
+    if not (isinstance(weight, Real) and 0 < float(weight) < np.inf):
+        raise DataError(
+            f"`column_weights` gives {name!r} the weight {weight!r}; a weight must be positive. "
+            "To give a column no weight, name it in `supplementary`."
+        )
+    return float(weight)
+
+
+def _bins(name: Name, given: Any) -> int | list[Any]:
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return list(given)
+    return check_count(f"bins[{name!r}]", given, 2, MOST_BINS)

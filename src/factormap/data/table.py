@@ -1,0 +1,98 @@
+"""What every kind of input looks like to the rest of the package."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from factormap.core.batch import Array, Name
+from factormap.data.values import Type, Values, as_numbers
+from factormap.errors import DataError, Note, listing
+
+
+class Table(ABC):
+    """Named, typed columns, read in chunks of rows."""
+
+    rows: int | None = None
+    """The number of rows, where it is known without reading them."""
+    named = True
+    """False for an array, whose columns are known by position."""
+    repeatable = True
+    """False for a stream that can be read only once."""
+    saved_index: Sequence[Name] = ()
+    """Columns that were the index of a pandas frame."""
+    notes: Sequence[Note] = ()
+
+    def __init__(self, names: list[Name], types: list[Type]) -> None:
+        self.names = names
+        self.types = dict(zip(names, types, strict=True))
+        if len(self.types) < len(names):
+            repeated = [name for name, count in Counter(names).items() if count > 1]
+            raise DataError(
+                f"Duplicate column names: {listing(repeated)}. Rename them so that each is unique."
+            )
+
+    @abstractmethod
+    def chunks(self, names: list[Name], rows: int) -> Iterator["Chunk"]:
+        """The table in order, about `rows` at a time. Only the columns in `names` are needed."""
+
+    def declared_levels(self, name: Name) -> list[str] | None:
+        """A column's levels in the order that its type declares, if it does."""
+        return None
+
+    def row_labels(self) -> pd.Index | None:
+        """The table's own labels for its rows."""
+        return None
+
+    def like(self, frame: pd.DataFrame) -> Any:
+        """A result with one row per row of this table, in this table's library."""
+        return frame
+
+
+class MemoryTable(Table):
+    """A table in which any range of rows is at hand."""
+
+    rows: int
+
+    @abstractmethod
+    def column(self, name: Name, rows: slice) -> Values: ...
+
+    def matrix(self, names: list[Name], rows: slice) -> Array:
+        """Rows × names, as numbers."""
+        matrix = np.empty((rows.stop - rows.start, len(names)), order="F")
+        for j, name in enumerate(names):
+            matrix[:, j] = as_numbers(self.column(name, rows), name)
+        return matrix
+
+    def chunks(self, names: list[Name], rows: int, offset: int = 0) -> Iterator["Chunk"]:
+        for start in range(0, self.rows, rows):
+            yield Chunk(self, slice(start, min(start + rows, self.rows)), offset + start)
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Some consecutive rows. Nothing is converted until a worker asks for it."""
+
+    table: MemoryTable
+    rows: slice
+    offset: int
+    """The position of the first row in the whole input."""
+
+    def __len__(self) -> int:
+        return int(self.rows.stop - self.rows.start)
+
+    def column(self, name: Name) -> Values:
+        return self.table.column(name, self.rows)
+
+    def matrix(self, names: list[Name]) -> Array:
+        return self.table.matrix(names, self.rows) if names else np.empty((len(self), 0))
+
+
+def selector(positions: list[int]) -> slice | list[int]:
+    """A slice where the positions are consecutive, so that selecting them copies nothing."""
+    first, count = positions[0], len(positions)
+    return slice(first, first + count) if positions == [*range(first, first + count)] else positions

@@ -1,0 +1,240 @@
+"""A column's values, and their two readings: as numbers, and as levels."""
+
+import ctypes
+import datetime as dt
+import re
+from collections.abc import Iterable
+from decimal import Decimal
+from enum import StrEnum
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from factormap.core.batch import MISSING, Array, Name
+from factormap.errors import DataError, listing
+
+MICROSECONDS_A_DAY = 86_400_000_000
+NUMBER = re.compile(r"\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*", re.ASCII)
+
+
+class Type(StrEnum):
+    """How a column is stored."""
+
+    NUMBER = "number"
+    SINGLE = "float32"
+    BOOLEAN = "boolean"
+    TEXT = "text"
+    CATEGORY = "category"
+    DATE = "date"
+    TIME = "time"
+    DURATION = "duration"
+    EMPTY = "empty"
+    OTHER = "other"
+
+
+NUMERIC = frozenset({Type.NUMBER, Type.SINGLE})
+TEMPORAL = frozenset({Type.DATE, Type.TIME, Type.DURATION})
+
+
+class Coded(NamedTuple):
+    """Levels by position in `labels`. A code outside their range is a missing answer."""
+
+    codes: Array
+    labels: list[str]
+
+
+Values: TypeAlias = Any
+"""A NumPy vector, an Arrow array (chunked or not), or `Coded`."""
+
+
+def arrow_type(kind: pa.DataType) -> Type:
+    if pa.types.is_float32(kind) or pa.types.is_float16(kind):
+        return Type.SINGLE
+    if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
+        return Type.NUMBER
+    if kind in (pa.string(), pa.large_string(), pa.string_view(), pa.uuid()):
+        return Type.TEXT
+    checks = {
+        Type.BOOLEAN: pa.types.is_boolean(kind),
+        Type.CATEGORY: pa.types.is_dictionary(kind),
+        Type.DATE: pa.types.is_date(kind) or pa.types.is_timestamp(kind),
+        Type.TIME: pa.types.is_time(kind),
+        Type.DURATION: pa.types.is_duration(kind),
+        Type.EMPTY: pa.types.is_null(kind),
+    }
+    return next((found for found, matches in checks.items() if matches), Type.OTHER)
+
+
+def label(value: object) -> str:
+    """The name of a level. Equal values get one name, whichever library stored them."""
+    if isinstance(value, str):
+        return str(value) if value.strip() else MISSING
+    if isinstance(value, bool | np.bool_ | int | np.integer):
+        return str(value)
+    if isinstance(value, dict) and value.keys() == {"left", "right"}:  # `pd.cut`, through Arrow
+        return f"({label(value['left'])}, {label(value['right'])}]"
+    if isinstance(value, pd.Interval):
+        opening, closing = "[" if value.closed_left else "(", "]" if value.closed_right else ")"
+        return f"{opening}{label(value.left)}, {label(value.right)}{closing}"
+    if pd.isna(value) is True:
+        return MISSING
+    if isinstance(value, float | np.floating | Decimal):
+        whole = abs(float(value)) < 1e18 and value == int(value)
+        return str(int(value)) if whole else repr(float(str(value)))
+    if isinstance(value, dt.datetime):
+        moment = pd.Timestamp(value)
+        moment = moment.tz_convert(None) if moment.tzinfo else moment
+        return str(moment).removesuffix(" 00:00:00")
+    if isinstance(value, dt.timedelta):
+        return str(pd.Timedelta(value))
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
+
+
+def labels(values: pa.Array) -> list[str]:
+    if isinstance(values, pa.ExtensionArray) and values.type.extension_name == "pandas.interval":
+        return [label(value) for value in values.to_pandas()]
+    if pa.types.is_integer(values.type):
+        values = values.cast(pa.string())
+    # NumPy's float32 prints 0.1, where Python's float would print 0.10000000149.
+    listed = values.to_numpy(False) if arrow_type(values.type) is Type.SINGLE else values.to_pylist()
+    return [label(value) for value in listed]
+
+
+def natural_order(levels: Iterable[str]) -> list[str]:
+    """Numbers by value, then words, with their digits by value too; the missing level is last."""
+
+    def key(level: str) -> tuple[int, float, list[int | str], str]:
+        if NUMBER.fullmatch(level):
+            return 0, float(level), [], level
+        parts = re.split(r"([0-9]{1,30})", level.casefold())
+        words = [int(part) if i % 2 else part for i, part in enumerate(parts)]
+        return 1 + (level == MISSING), 0.0, words, level
+
+    return sorted(levels, key=key)
+
+
+def as_levels(values: Values, name: Name) -> Coded:
+    """Read values as levels, each label standing once."""
+    if isinstance(values, Coded):
+        coded = values
+    elif not isinstance(values, np.ndarray):
+        coded = _arrow_levels(values)
+    elif values.dtype == object:
+        coded = _object_levels(values, name)
+    else:
+        coded = _array_levels(np.ascontiguousarray(values))
+    codes, found = coded
+    if len(found) > 32:  # dictionaries can list far more levels than these rows use
+        used = np.zeros(len(found) + 1, bool)
+        used[clipped(coded)] = True
+        found = [level if kept else MISSING for level, kept in zip(found, used.tolist(), strict=False)]
+    distinct = dict.fromkeys(found)
+    distinct.pop(MISSING, None)
+    if len(distinct) == len(found):
+        return Coded(codes, found)
+    position = {level: code for code, level in enumerate(distinct)}
+    recode = np.array([position.get(level, -1) for level in [*found, MISSING]], np.int32)
+    return Coded(recode[clipped(coded)], list(distinct))
+
+
+def clipped(coded: Coded, out: Array | None = None) -> Array:
+    """The codes, with missing answers at `len(labels)`: no code beyond can reach a kernel."""
+    unsigned = coded.codes.view(f"u{coded.codes.itemsize}")
+    top = min(len(coded.labels), 2 ** (8 * unsigned.itemsize) - 1)
+    return np.asarray(np.minimum(unsigned, top, out=out, casting="unsafe"))
+
+
+def _array_levels(values: Array) -> Coded:
+    if values.dtype == bool:
+        return Coded(values.view(np.uint8), ["False", "True"])
+    if values.dtype.kind in "iu" and values.size:
+        low, high = values.min(), values.max()
+        if int(high) - int(low) < 12:  # answer codes need no hashing
+            return Coded(values - low, [str(value) for value in range(int(low), int(high) + 1)])
+    return _arrow_levels(pa.array(values.astype("f4") if values.dtype == "f2" else values))
+
+
+def _arrow_levels(values: pa.Array | pa.ChunkedArray) -> Coded:
+    if pa.types.is_null(values.type) or not len(values):
+        return Coded(np.full(len(values), -1, np.int8), [])
+    if values.type == pa.uuid():
+        values = pa.array([None if v is None else str(v) for v in values.to_pylist()], pa.string())
+    if not pa.types.is_dictionary(values.type):
+        values = pc.dictionary_encode(values)
+    if isinstance(values, pa.ChunkedArray):
+        values = values.chunk(0) if values.num_chunks == 1 else _unified(values)
+    indices = values.indices
+    if indices.null_count:
+        indices = indices.cast(pa.int32()).fill_null(-1)
+    return Coded(indices.to_numpy(), labels(values.dictionary))
+
+
+def _unified(values: pa.ChunkedArray) -> pa.DictionaryArray:
+    """Join chunks whose dictionaries may differ, and together outgrow their index type."""
+    if pa.types.is_string_view(values.type.value_type):
+        values = values.cast(pa.dictionary(pa.int32(), pa.large_string()))
+    first = values.chunk(0).dictionary
+    if all(chunk.dictionary.equals(first) for chunk in values.chunks[1:]):
+        indices = pa.concat_arrays([chunk.indices for chunk in values.chunks])
+        return pa.DictionaryArray.from_arrays(indices, first, safe=False)
+    return values.cast(pa.dictionary(pa.int32(), values.type.value_type)).combine_chunks()
+
+
+def _object_levels(values: Array, name: Name) -> Coded:
+    values, codes = np.ascontiguousarray(values), None
+    if len(values) > 4096:
+        # Equal strings are usually one shared object. Hashing addresses is then several times
+        # faster than hashing text, and leaves the GIL free.
+        addresses = np.frombuffer((ctypes.c_char * values.nbytes).from_address(values.ctypes.data), np.uintp)
+        if len(pd.unique(addresses[:4096])) < 1024:
+            codes = pc.dictionary_encode(pa.array(addresses)).indices.to_numpy()
+            examples = np.empty(codes.max() + 1, np.intp)
+            examples[codes] = np.arange(len(codes))
+            values = values[examples]
+    try:
+        by_value, distinct = pd.factorize(values)
+    except TypeError as error:
+        raise DataError(
+            f"Column {name!r} holds values that are neither numbers nor text ({error}). "
+            "Convert them, or name the column in `ignore`."
+        ) from error
+    found = [label(value) for value in distinct]
+    if codes is None:
+        return Coded(by_value, found)
+    return Coded(codes, [found[code] if code >= 0 else MISSING for code in by_value.tolist()])
+
+
+def as_numbers(values: Values, name: Name) -> Array:
+    """Read values as numbers, with NaN for a gap. Dates, times and durations count days."""
+    if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
+        return values
+    if isinstance(values, pa.Array | pa.ChunkedArray):
+        kind = arrow_type(values.type)
+        if kind in TEMPORAL:
+            return np.asarray(_microseconds(values) / MICROSECONDS_A_DAY)
+        if kind in NUMERIC or kind in (Type.BOOLEAN, Type.EMPTY):
+            if not (pa.types.is_floating(values.type) or pa.types.is_integer(values.type)):
+                values = values.cast(pa.float64())
+            return np.asarray(values)
+    coded = as_levels(values, name)
+    used = np.bincount(clipped(coded).astype(np.intp), minlength=len(coded.labels))
+    levels = [level if count else "0" for level, count in zip(coded.labels, used, strict=False)]
+    if words := [level for level in levels if not NUMBER.fullmatch(level)]:
+        raise DataError(
+            f"Column {name!r} is used as numbers, but holds {listing(words)}. Correct those "
+            "values or make them missing, or name the column in `categorical`."
+        )
+    return np.asarray(np.array([*map(float, levels), np.nan])[clipped(coded)])
+
+
+def _microseconds(values: pa.Array | pa.ChunkedArray) -> Array:
+    if pa.types.is_time(values.type):
+        common = pa.time64("us")
+    elif pa.types.is_duration(values.type):
+        common = pa.duration("us")
+    else:
+        common = pa.timestamp("us", getattr(values.type, "tz", None))
+    return np.asarray(values.cast(common, safe=False).cast(pa.int64()))

@@ -1,0 +1,73 @@
+"""The local engine: chunks on a pool of threads, results in order."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from functools import reduce
+from itertools import chain, islice
+from typing import Any, TypeVar
+
+from factormap.core.batch import Name
+from factormap.core.threads import one_blas_thread, thread_count
+from factormap.data.table import Chunk, Table
+from factormap.data.values import Type
+
+Result = TypeVar("Result")
+
+CHUNK_BYTES = 2**25
+SMALL_BYTES = 2**20
+"""Below this, threads cost more than they save."""
+
+
+def chunk_rows(table: Table, names: list[Name]) -> int:
+    types = table.types
+    levels = sum(types[name] in (Type.CATEGORY, Type.BOOLEAN) for name in names)
+    row_bytes = max(1, levels + 8 * (len(names) - levels))
+    # A chunk's summary grows as the square of its width; a short chunk would not repay it.
+    rows = max(min(CHUNK_BYTES // row_bytes, 2**20), min(8 * len(names), 8 * CHUNK_BYTES // row_bytes), 1)
+    if table.rows is None or table.rows * row_bytes < SMALL_BYTES:
+        return rows
+    threads = thread_count()
+    count = -(-table.rows // (rows * threads)) * threads
+    return -(-table.rows // count)
+
+
+def each(table: Table, names: list[Name], function: Callable[[Chunk], Result]) -> Iterator[Result]:
+    """`function` of each chunk. Only a few chunks are held at a time."""
+    chunks = table.chunks(names, chunk_rows(table, names))
+    first = list(islice(chunks, 2))
+    if len(first) < 2 or thread_count() == 1:
+        return map(function, chain(first, chunks))
+    return _threaded(function, chain(first, chunks))
+
+
+def _threaded(function: Callable[[Chunk], Result], chunks: Iterable[Chunk]) -> Iterator[Result]:
+    threads = thread_count()
+    pending: deque[Future[Result]] = deque()
+    # A pool for each call costs little, and leaves no thread behind for a fork to lose.
+    with one_blas_thread(), ThreadPoolExecutor(threads) as pool:
+        for chunk in chunks:
+            pending.append(pool.submit(function, chunk))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+def fold(
+    table: Table,
+    names: list[Name],
+    function: Callable[[Chunk], Result],
+    merge: Callable[[Result, Result], Result],
+    head: int | None = None,
+) -> Result | None:
+    """The merged results of all chunks, or of about the first `head` rows. None without rows."""
+    results: Any
+    if head is None:
+        results = each(table, names, function)
+    else:
+        results = map(function, islice(table.chunks(names, head), 1))
+    with closing(result for result in results) as results:
+        first = next(results, None)
+        return None if first is None else reduce(merge, results, first)

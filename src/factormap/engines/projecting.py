@@ -1,0 +1,89 @@
+"""The pass that places rows on the axes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from factormap.core.batch import Array, Name
+from factormap.core.projection import Projection, Surprises
+from factormap.data.coder import Coder
+from factormap.data.plan import Variables
+from factormap.data.table import Chunk, Table
+from factormap.data.values import Coded
+from factormap.engines.local import each
+
+
+@dataclass
+class Placed:
+    """Rows on the axes. A row that casewise deletion sets aside is NaN."""
+
+    values: Array
+    """The coordinates, then the squared distance if it was asked for."""
+    weights: Array | None
+    labels: pd.Index | None
+    surprises: Surprises
+
+
+@dataclass(frozen=True)
+class Placer:
+    """Places the rows of a chunk."""
+
+    coder: Coder
+    variables: Variables
+    projection: Projection
+    distances: bool
+    index: Name | None
+
+    @property
+    def width(self) -> int:
+        return self.projection.count + self.distances
+
+    @property
+    def names(self) -> list[Name]:
+        index = [] if self.index is None else [self.index]
+        return list(dict.fromkeys(self.variables.names + self.coder.weights.names + index))
+
+    def __call__(self, chunk: Chunk, whole: Array | None = None) -> Placed:
+        """With `whole`, the values are written straight to their rows of that array."""
+        block = self.coder.block(chunk, self.variables)
+        incomplete = self.coder.incomplete(block, chunk)
+        if whole is None:
+            values = np.empty((len(chunk), self.width))
+        else:
+            values = whole[chunk.offset : chunk.offset + len(chunk)]
+        if incomplete is None:
+            surprises = self.projection(block, values)
+        else:
+            complete = values[~incomplete]
+            surprises = self.projection(block.take(~incomplete), complete)
+            values[incomplete], values[~incomplete] = np.nan, complete
+        labels = None if self.index is None else _labels(chunk, self.index)
+        return Placed(values, self.coder.weights(chunk), labels, surprises)
+
+
+def _labels(chunk: Chunk, name: Name) -> pd.Index:
+    values = chunk.column(name)
+    if isinstance(values, Coded):
+        return pd.Index(np.array([*values.labels, None], dtype=object)[values.codes], name=name)
+    return pd.Index(values if isinstance(values, np.ndarray) else values.to_pandas(), name=name)
+
+
+def place(table: Table, placer: Placer) -> Placed:
+    """All the rows of a table."""
+    whole = None if table.rows is None else np.empty((table.rows, placer.width))
+    parts = list(each(table, placer.names, lambda chunk: placer(chunk, whole)))
+    if whole is None:
+        whole = np.concatenate([np.empty((0, placer.width)), *(part.values for part in parts)])
+    placer.coder.weights.check_length(len(whole))
+    surprises = Surprises()
+    for part in parts:
+        surprises.absorb(part.surprises)
+    weights = [part.weights for part in parts if part.weights is not None]
+    labels = [part.labels for part in parts if part.labels is not None]
+    return Placed(
+        whole,
+        np.concatenate(weights) if weights else None,
+        labels[0].append(labels[1:]) if labels else table.row_labels(),
+        surprises,
+    )

@@ -1,0 +1,55 @@
+"""How factormap refuses input and reports what it did to it."""
+
+import difflib
+import inspect
+import os
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+
+
+class DataError(ValueError):
+    """The data or an argument cannot be analysed; the message says why and what to do."""
+
+
+class DataWarning(UserWarning):
+    """Something in the data was dropped or filled in, or makes an axis suspect."""
+
+
+@dataclass(frozen=True)
+class Note:
+    """A line of ``notes_``. It warns when data were dropped or filled in."""
+
+    text: str
+    warns: bool = False
+
+
+def warn(text: str) -> None:
+    """Issue a `DataWarning` from the first line of the caller's own code."""
+    package = os.path.dirname(__file__)
+    frame, level = inspect.currentframe(), 1
+    while frame is not None and frame.f_code.co_filename.startswith(package):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(text, DataWarning, stacklevel=level)
+
+
+def listing(values: Iterable[object], most: int = 5) -> str:
+    """The first few values, quoted and shortened for a message."""
+    shown = [repr(value) for value in islice(values, most + 1)]
+    shown = [text if len(text) <= 60 else f"{text[:56]}...'" for text in shown]
+    return ", ".join(shown[:most]) + (", ..." if len(shown) > most else "")
+
+
+def plural(count: int, noun: str) -> str:
+    ending = "" if count == 1 else "es" if noun.endswith("s") else "s"
+    return f"{count:,} {noun}{ending}"
+
+
+def suggestion(wanted: object, choices: Iterable[object]) -> str:
+    """A sentence that points from a misspelt name to the right one."""
+    by_text = {str(choice).casefold(): choice for choice in choices}
+    close = difflib.get_close_matches(str(wanted).casefold(), by_text, n=1)
+    if close:
+        return f"Did you mean {by_text[close[0]]!r}?"
+    return f"Choose from {listing(by_text.values(), 12)}."

@@ -1,0 +1,133 @@
+"""A model's main tables, for a terminal or as JSON."""
+
+import json
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from factormap.errors import plural
+from factormap.methods.base import Analysis
+from factormap.results.cloud import Cloud, short
+from factormap.results.roles import Role
+
+CLOUDS = [
+    "variables",
+    "categories",
+    "passive_categories",
+    "supplementary_variables",
+    "supplementary_categories",
+]
+MOST_AXES, MOST_POINTS = 10, 40
+RATES = {"share": "share", "cumulative": "cumulative", "benzecri_share": "Benzécri", "greenacre_share": "Greenacre"}
+MEASURES = {"coordinates": "coord", "contributions": "ctr %", "v_test": "v-test", "cos2": "cos²"}
+
+
+def clouds(model: Analysis) -> dict[str, Cloud]:
+    """The model's clouds that have points."""
+    found = {name: getattr(model, f"{name}_", None) for name in CLOUDS}
+    return {name: cloud for name, cloud in found.items() if cloud is not None and len(cloud)}
+
+
+def headline(model: Analysis) -> str:
+    solution = model._solution
+    columns = solution.columns
+    parts = [plural(len(columns.variables(Role.ACTIVE, Role.PASSIVE)), "active variable")]
+    if levels := len(columns.where(Role.ACTIVE, numbers=False)):
+        parts.append(f"{levels:,} active categories")
+    rows = plural(solution.margins.sample.rows, "row")
+    return f"{type(model).__name__} of {rows}: {', '.join(parts)}"
+
+
+def show(model: Analysis, console: Console) -> None:
+    console.print(Text(headline(model), style="bold"))
+    console.print(_eigenvalues(model.eigenvalues_))
+    for cloud in clouds(model).values():
+        console.print(_points(cloud))
+
+
+def printable(text: object) -> Text:
+    """Users' text, with neither markup nor control characters left for the terminal to obey."""
+    return Text("".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text)))
+
+
+def _table(title: str, caption: str | None, labels: list[str], numbers: list[str]) -> Table:
+    table = Table(
+        title=f"\n{title}",
+        caption=caption,
+        box=box.SIMPLE_HEAD,
+        title_justify="left",
+        title_style="bold",
+        caption_justify="left",
+        show_edge=False,
+        pad_edge=False,
+        collapse_padding=True,
+    )
+    for heading in labels:
+        table.add_column(heading, overflow="fold")
+    for heading in numbers:
+        table.add_column(heading, justify="right", no_wrap=True)
+    return table
+
+
+def _eigenvalues(frame: pd.DataFrame) -> Table:
+    rates = [name for name in RATES if name in frame]
+    caption = f"First {MOST_AXES} of {len(frame):,} axes" if len(frame) > MOST_AXES else None
+    table = _table("Eigenvalues", caption, ["axis"], ["eigenvalue", *(RATES[name] for name in rates)])
+    for axis, row in frame.head(MOST_AXES).iterrows():
+        shares = ["" if np.isnan(row[name]) else f"{row[name]:.1%}" for name in rates]
+        table.add_row(axis, f"{row['eigenvalue']:#.4g}", *shares)
+    return table
+
+
+def _points(cloud: Cloud) -> Table:
+    active = "contributions" in cloud.tables
+    measures = [m for m in MEASURES if m in cloud.tables and not (active and m == "v_test")]
+    axes, shown, caption = cloud.coordinates.columns[:2], np.arange(len(cloud)), None
+    if len(cloud) > MOST_POINTS:
+        merit = (cloud.contributions if active else cloud.cos2)[axes].sum(axis=1)
+        shown = np.sort(np.argsort(-merit.to_numpy(), kind="stable")[:MOST_POINTS])
+        best = "contribute most to" if active else "are best represented on"
+        caption = f"The {MOST_POINTS} of {len(cloud):,} that {best} these axes; --json lists all"
+    index = cloud.coordinates.index
+    headings = [f"{axis * (m == 'coordinates')}\n{MEASURES[m]}" for axis in axes for m in measures]
+    table = _table(cloud.title, caption, [str(name) for name in index.names], headings)
+    previous = None
+    for i in shown:
+        labels = list(index[i]) if index.nlevels > 1 else [index[i]]
+        if index.nlevels > 1:
+            labels[0], previous = "" if labels[0] == previous else labels[0], labels[0]
+        cells = [_cell(m, getattr(cloud, m)[axis].iloc[i]) for axis in axes for m in measures]
+        table.add_row(*map(printable, labels), *cells)
+    return table
+
+
+def _cell(measure: str, value: float) -> str:
+    if measure == "coordinates":
+        return short(value)
+    return {"contributions": f"{100 * value:.1f}", "v_test": f"{value:.1f}"}.get(measure, f"{value:.2f}")
+
+
+def as_json(model: Analysis) -> str:
+    """One object, in which each table is a list of records."""
+    document: dict[str, Any] = {
+        "method": type(model).__name__,
+        "rows": model._solution.margins.sample.rows,
+        "total_inertia": model.total_inertia_,
+        "eigenvalues": _records(model.eigenvalues_.rename_axis("axis")),
+    }
+    for name, cloud in clouds(model).items():
+        document[name] = {table: _records(getattr(cloud, table)) for table in cloud.tables}
+    document["eta2"] = _records(model.eta2_)
+    document["variable_contributions"] = _records(model.variable_contributions_)
+    document["notes"] = model.notes_
+    return json.dumps(document, allow_nan=False, default=str)
+
+
+def _records(table: pd.DataFrame | pd.Series) -> list[dict[str, Any]]:
+    frame = table.reset_index()
+    return list(frame.astype(object).where(frame.notna(), None).to_dict("records"))

@@ -1,0 +1,147 @@
+"""The tables that all methods share, each written once from the solution."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from factormap.core.batch import Array, Key, Name
+from factormap.results.cloud import Cloud
+from factormap.results.roles import Role
+from factormap.results.solution import Solution, deviations, dimensions
+
+
+def variable_index(names: list[Name]) -> pd.Index:
+    return pd.Index(names, name="variable", tupleize_cols=False)
+
+
+def category_index(keys: list[Key]) -> pd.MultiIndex:
+    # Levels are listed as they come, so that pandas sees the variables as sorted.
+    names, levels = (list(dict.fromkeys(key[part] for key in keys)) for part in (0, 1))
+    codes = [
+        [position[key[part]] for key in keys]
+        for part, values in enumerate((names, levels))
+        for position in [{value: code for code, value in enumerate(values)}]
+    ]
+    return pd.MultiIndex(
+        [variable_index(names), pd.Index(levels, dtype=str)],
+        codes,
+        names=["variable", "level"],
+        verify_integrity=False,
+    )
+
+
+def on_axes(values: Array, index: pd.Index | None) -> pd.DataFrame:
+    return pd.DataFrame(values, index, dimensions(values.shape[1]), copy=False)
+
+
+def cloud(title: str, index: pd.Index | None, **tables: Array) -> Cloud:
+    frames: dict[str, Any] = {
+        name: on_axes(values, index) if values.ndim == 2 else pd.Series(values, index, name=name)
+        for name, values in tables.items()
+    }
+    return Cloud(title, **frames)
+
+
+def ratio(numerator: Array, denominator: Array) -> Array:
+    """A quotient that is zero for a point at the centre, which has no direction."""
+    out = np.zeros(np.broadcast_shapes(numerator.shape, denominator.shape))
+    return np.asarray(np.divide(numerator, denominator, out, where=~(denominator <= 0)))
+
+
+def eigenvalues(solution: Solution) -> pd.DataFrame:
+    values = solution.eigenvalues
+    share = values / solution.total_inertia
+    table = {"eigenvalue": values, "share": share, "cumulative": np.cumsum(share)}
+    return pd.DataFrame(table, dimensions(len(values)))
+
+
+def _contributions(solution: Solution, role: Role, numbers: bool) -> dict[str, Array]:
+    if role is not Role.ACTIVE:
+        return {}
+    wanted = solution.margins.is_number[solution.columns.active] == numbers
+    return {"contributions": solution.axes[wanted] ** 2}
+
+
+def variables(solution: Solution, role: Role) -> Cloud:
+    """Numbers: a coordinate is the scaled variable's covariance with the standardised axis."""
+    columns = solution.columns
+    at = columns.where(role, numbers=True)
+    correlations = solution.correlations[at]
+    lengths = deviations(columns, solution.size, solution.ddof)[at] / solution.scale[at]
+    return cloud(
+        f"{role.name.capitalize()} variables",
+        variable_index(columns.names(at)),
+        coordinates=correlations * lengths[:, None],
+        correlations=correlations,
+        cos2=correlations**2,
+        communalities=np.cumsum(correlations**2, axis=1),
+        **_contributions(solution, role, numbers=True),
+    )
+
+
+def mean_points(solution: Solution, at: Array) -> Array:
+    """The mean of the rows' coordinates in each of some categories."""
+    return np.asarray(solution.covariances[at] / solution.margins.centre[at, None])
+
+
+def categories(solution: Solution, role: Role, **placed: Array) -> Cloud:
+    """Categories, at the mean point of their rows unless the method has `placed` them otherwise.
+
+    The test value ȳ/√λ · √(n (N − 1)/(N − n)) is √(N − 1) times the indicator's correlation.
+    """
+    margins, at = solution.margins, solution.columns.where(role, numbers=False)
+    if not placed:
+        points = mean_points(solution, at)
+        floor = 1e-24 * solution.total_inertia
+        norms = np.where(solution.norms[at] > floor, solution.norms[at], 0.0)
+        placed = {"coordinates": points, "cos2": ratio(points**2, norms[:, None])}
+    return cloud(
+        f"{role.name.capitalize()} categories",
+        category_index([margins.keys[j] for j in at.tolist()]),
+        counts=np.round(margins.centre[at] * margins.sample.weight, 15 - _digits(margins.sample.weight)),
+        **placed,
+        v_test=solution.correlations[at] * np.sqrt(solution.size - 1),
+        **_contributions(solution, role, numbers=False),
+    )
+
+
+def _digits(number: float) -> int:
+    return int(np.ceil(np.log10(number))) + 1
+
+
+def _by_variable(solution: Solution, at: Array, values: Array) -> pd.DataFrame:
+    codes, names = pd.factorize(variable_index(solution.columns.names(at)))
+    sums = np.zeros((len(names), solution.count))
+    np.add.at(sums, codes, values)
+    return on_axes(sums, names.rename("variable"))
+
+
+def eta2(solution: Solution) -> pd.DataFrame:
+    """The share of each axis's variance that lies between a variable's categories."""
+    at = solution.columns.where(Role.ACTIVE, Role.PASSIVE, Role.SUPPLEMENTARY, numbers=False)
+    between = solution.margins.centre[at, None] * mean_points(solution, at) ** 2
+    return _by_variable(solution, at, between / solution.variances)
+
+
+def variable_contributions(solution: Solution) -> pd.DataFrame:
+    return _by_variable(solution, solution.columns.active, solution.axes**2)
+
+
+def rows(solution: Solution, values: Array, labels: pd.Index | None, masses: Array | None) -> Cloud:
+    """Rows, from their coordinates and squared distances. Active rows have `masses`."""
+    coordinates, squared = values[:, :-1], np.maximum(values[:, -1], 0.0)
+    squares = coordinates**2
+    at_centre = squared <= 1e-24 * solution.total_inertia
+    active = {}
+    if masses is not None:
+        active["contributions"] = squares * (masses[:, None] / solution.variances)
+    return cloud(
+        "Supplementary rows" if masses is None else "Active rows",
+        labels,
+        coordinates=coordinates,
+        scores=coordinates / np.sqrt(solution.eigenvalues[: solution.count]),
+        cos2=ratio(squares, np.where(at_centre, 0.0, squared)[:, None]),
+        distances=np.sqrt(squared),
+        **active,
+    )
