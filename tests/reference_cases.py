@@ -16,7 +16,12 @@ if further := os.environ.get("FACTORMAP_REFERENCE"):
     FOLDERS.append(Path(further))
     assert (FOLDERS[-1] / "cases").is_dir(), f"FACTORMAP_REFERENCE has no cases: {further}"
 
-MISSING_POLICIES = {"passive": "auto", "mean": "auto", "category": "category", "iterative": "impute"}
+MISSING_POLICIES = {
+    "passive": "auto",
+    "mean": "auto",
+    "category": "category",
+    "iterative": "impute",
+}
 
 
 def as_label(label):
@@ -81,7 +86,9 @@ class Case:
         subject, _, measure = name.partition(".")
         if subject in ("benzecri", "greenacre"):
             table = model.eigenvalues_.query("adjusted_eigenvalue > 0")
-            return table[["adjusted_eigenvalue", f"{subject}_share"]].set_axis(["eigenvalue", "share"], axis=1)
+            return table[["adjusted_eigenvalue", f"{subject}_share"]].set_axis(
+                ["eigenvalue", "share"], axis=1
+            )
         if measure == "eta2":
             return model.eta2_
         if name == "variables.contributions" and self.method == "mca":
@@ -101,7 +108,9 @@ class Case:
     @cached_property
     def signs(self):
         """R's axes point either way."""
-        name = "rows.coordinates" if "rows.coordinates" in self.expected else "categories.coordinates"
+        name = (
+            "rows.coordinates" if "rows.coordinates" in self.expected else "categories.coordinates"
+        )
         expected = self.expected[name]
         return np.sign((matched(self.table(name), expected) * expected).sum())
 
@@ -115,7 +124,9 @@ class Case:
 
 def matched(table, expected):
     rows, columns = ({label: i for i, label in enumerate(axis)} for axis in table.axes)
-    at = np.ix_([rows[label] for label in expected.index], [columns[label] for label in expected.columns])
+    at = np.ix_(
+        [rows[label] for label in expected.index], [columns[label] for label in expected.columns]
+    )
     return pd.DataFrame(table.to_numpy(float)[at], expected.index, expected.columns)
 
 

@@ -85,8 +85,8 @@ def load(path: str | os.PathLike[str]) -> Any:
     except DataError:
         raise
     except (
-        zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, AttributeError,
-        RuntimeError,
+        zipfile.BadZipFile, zlib.error, EOFError,
+        AttributeError, LookupError, RuntimeError, TypeError, ValueError,
     ) as error:  # fmt: skip
         raise DataError(f"{name} is not a factormap model, or is damaged ({error}).") from error
 
@@ -142,4 +142,6 @@ def _decode(value: Any, archive: zipfile.ZipFile) -> Any:
         if content[1]:
             model._fit = content[1]["_fit"]
         return model
-    return RECORDS[tag](**content) if tag in RECORDS else {"dict": dict, "tuple": tuple}[tag](content)
+    return (
+        RECORDS[tag](**content) if tag in RECORDS else {"dict": dict, "tuple": tuple}[tag](content)
+    )

@@ -12,7 +12,9 @@ import factormap as fm
 from factormap.cli import options
 from factormap.cli.options import Names, Passive, Reading, Roles, Run, tell
 
-app = App(name="factormap", help="Geometric data analysis of a table.", version=lambda: fm.__version__)
+app = App(
+    name="factormap", help="Geometric data analysis of a table.", version=lambda: fm.__version__
+)
 
 # The dataclasses are frozen, so one instance can serve as a default.
 ROLES, READING, PASSIVE, RUN = Roles(), Reading(), Passive(), Run()
@@ -52,7 +54,9 @@ def pca(
         Weights for some columns, as a=2,b=0.5.
     """
     given = options.assignments("--column-weights", options.split(column_weights))
-    weights = {name: options.number("--column-weights", "".join(text)) for name, text in given.items()}
+    weights = {
+        name: options.number("--column-weights", "".join(text)) for name, text in given.items()
+    }
     _analyse("PCA", file, run, roles, reading, scale=scale, ddof=ddof, column_weights=weights)
 
 
@@ -80,9 +84,7 @@ def mca(
 
 
 @app.command
-def transform(
-    model: Path, file: Path, /, *, coordinates: Path | None = None
-) -> None:
+def transform(model: Path, file: Path, /, *, coordinates: Path | None = None) -> None:
     """Place the rows of a file on the axes of a saved model.
 
     Parameters

@@ -49,7 +49,9 @@ class Reading:
     """With auto, a number takes its mean and a missing answer is passive."""
 
     def arguments(self) -> dict[str, Any]:
-        return vars(self) | {name: split(getattr(self, name)) for name in ("categorical", "numeric")}
+        return vars(self) | {
+            name: split(getattr(self, name)) for name in ("categorical", "numeric")
+        }
 
 
 @Parameter(name="*")
@@ -109,7 +111,9 @@ def bins(texts: list[str] | None) -> Any:
     if not texts or (len(texts) == 1 and "=" not in texts[0]):
         return number("--bins", texts[0]) if texts else 5
     return {
-        name: int(values[0]) if text[-1] != "," and len(values) == 1 and values[0].isdecimal() else values
+        name: int(values[0])
+        if text[-1] != "," and len(values) == 1 and values[0].isdecimal()
+        else values
         for text in texts
         for name, values in assignments("--bins", [text]).items()
     }

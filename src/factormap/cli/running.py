@@ -27,7 +27,9 @@ def analyse(model: Analysis, file: Path, run: Run) -> None:
         table = as_table(file)
         model.fit(table, sample_weight=_weights(model, table, run))
         if run.supplementary_rows and not model._solution.margins.sample.left_out.get(ZERO_WEIGHT):
-            raise DataError(f"No row matches --supplementary-rows {listing(run.supplementary_rows)}.")
+            raise DataError(
+                f"No row matches --supplementary-rows {listing(run.supplementary_rows)}."
+            )
         for note in model._solution.notes:
             if not note.warns:
                 tell("note", note.text)
@@ -52,7 +54,9 @@ def place(saved: Path, file: Path, output: Path | None) -> None:
         coordinates.write(frames, drafts.get("coordinates"))
 
 
-def _drafts(stack: ExitStack, outputs: dict[str, Path | None], inputs: list[Path]) -> dict[str, Path]:
+def _drafts(
+    stack: ExitStack, outputs: dict[str, Path | None], inputs: list[Path]
+) -> dict[str, Path]:
     """Where to write each output for now. Mistakes are caught before the long work starts."""
     drafts, taken = {}, set()
     for option, path in outputs.items():
@@ -64,7 +68,9 @@ def _drafts(stack: ExitStack, outputs: dict[str, Path | None], inputs: list[Path
         for source in (source.expanduser().resolve() for source in inputs):
             same = target.exists() and source.exists() and target.samefile(source)
             if same or target.is_relative_to(source):
-                raise DataError(f"--{option} would overwrite the input {source.name!r}. Choose another path.")
+                raise DataError(
+                    f"--{option} would overwrite the input {source.name!r}. Choose another path."
+                )
         if target in taken:
             raise DataError(f"Two outputs are both named {str(path)!r}. Give each its own name.")
         taken.add(target)

@@ -97,7 +97,12 @@ class MomentCovariance(Covariance):
         self._means = centred.sums / weight
         variance = np.maximum(centred.squares / weight - self._means**2, 0.0)
         self.margins = Margins(
-            moments.sample, moments.keys, moments.shift, offset + self._means, variance, moments.tallies
+            moments.sample,
+            moments.keys,
+            moments.shift,
+            offset + self._means,
+            variance,
+            moments.tallies,
         )
 
     def block(self, columns: Array, targets: Array) -> Array:

@@ -35,7 +35,7 @@ class Projection:
         numbers, levels = columns[numeric], columns[~numeric]
         self.numbers = [margins.keys[j][0] for j in numbers.tolist()]
         self.categoricals = list(dict.fromkeys(margins.keys[j][0] for j in levels.tolist()))
-        self.count = coefficients.shape[1]
+        self.count: int = coefficients.shape[1]
         self._shift, self._centre = margins.shift[numbers], margins.centre[numbers]
         self._coefficients, self._metric = coefficients[numeric], metric[numeric]
         self._origin = self._centre @ self._coefficients
@@ -45,7 +45,9 @@ class Projection:
         self._vectors = np.zeros((len(levels) + 1, self.count + 1))
         self._vectors[:-1] = np.column_stack([coefficients[~numeric], weights * (1 - 2 * shares)])
         self._constant = np.append(-shares @ coefficients[~numeric], weights @ shares**2)
-        self._rows = dict.fromkeys((margins.keys[j] for j in np.flatnonzero(~margins.is_number)), -1)
+        self._rows = dict.fromkeys(
+            (margins.keys[j] for j in np.flatnonzero(~margins.is_number)), -1
+        )
         self._rows.update({margins.keys[j]: row for row, j in enumerate(levels.tolist())})
 
     def __call__(self, block: Block, out: Array) -> Surprises:

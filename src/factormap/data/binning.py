@@ -3,6 +3,7 @@
 import datetime as dt
 from collections.abc import Container
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from numbers import Real
 from typing import Any
 
@@ -32,7 +33,7 @@ class Bins:
                 break
         else:
             texts = [repr(cut) for cut in cuts.tolist()]
-        inner = [f"({low}, {high}]" for low, high in zip(texts, texts[1:], strict=False)]
+        inner = [f"({low}, {high}]" for low, high in pairwise(texts)]
         return cls(cuts, [f"<= {texts[0]}", *inner, f"> {texts[-1]}"] if texts else ["all"], stored)
 
     @classmethod
@@ -48,10 +49,12 @@ class Bins:
                 f"{stored if stored in TEMPORAL else 'number'}s like the column."
             )
         # In float32, 0.1 lies above the edge 0.1.
-        return cls.at(finite.astype("f4").astype(float) if stored is Type.SINGLE else finite, stored)
+        return cls.at(
+            finite.astype("f4").astype(float) if stored is Type.SINGLE else finite, stored
+        )
 
     def code(self, values: Array) -> Coded:
-        codes = np.zeros(len(values), np.int8 if len(self.cuts) < 127 else np.int16)
+        codes: Array = np.zeros(len(values), np.int8 if len(self.cuts) < 127 else np.int16)
         for cut in self.cuts:  # a few vectorised comparisons beat one binary search
             codes += values > cut
         codes[np.isnan(values)] = -1
@@ -123,7 +126,10 @@ class Distribution:
         values, weights = _pooled(self.parts)
         if not values.size:
             return values
-        reached = np.cumsum(weights)
+        # Values that differ only by rounding, like 0.1 + 0.2 and 0.3, are one value.
+        last = np.append(np.diff(values) > 1e-15 * np.abs(values[1:]), True)
+        values, reached = values[last], np.cumsum(weights)[last]
+        weights = np.diff(reached, prepend=0.0)
         step, slack = reached[-1] / count, 1e-10 * reached[-1]
         heavy = np.flatnonzero(weights >= step - slack)
         quantiles = np.searchsorted(reached, step * np.arange(1, count) - slack)

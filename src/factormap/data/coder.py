@@ -75,9 +75,10 @@ class Weights:
         if len(weights) and not (weights.min() >= 0 and weights.max() < np.inf):
             wrong = np.flatnonzero(~((weights >= 0) & (weights < np.inf)))
             raise DataError(
-                f"{source} has negative, missing or infinite values ({listing(weights[wrong[:6]].tolist())}; "
-                f"first in row {chunk.offset + wrong[0] + 1:,}). Correct them; a weight of zero "
-                "makes a row supplementary."
+                f"{source} has negative, missing or infinite values "
+                f"({listing(weights[wrong[:6]].tolist())}; first in row "
+                f"{chunk.offset + wrong[0] + 1:,}). Correct them; a weight of zero makes a row "
+                "supplementary."
             )
         return weights
 
@@ -130,7 +131,9 @@ class Coder:
             )
         return np.asarray(np.logical_or.reduce(list(masks.values())))
 
-    def kept(self, chunk: Chunk, active: Block) -> tuple[Array | None, Array | None, dict[str, int]]:
+    def kept(
+        self, chunk: Chunk, active: Block
+    ) -> tuple[Array | None, Array | None, dict[str, int]]:
         """The rows that a fit uses (None for all), their weights, and counts of the others."""
         weights, incomplete = self.weights(chunk), self.incomplete(active, chunk)
         if incomplete is None and (weights is None or weights.all()):
@@ -145,7 +148,9 @@ class Coder:
         return kept, None if weights is None else weights[kept], left_out
 
     def batch(self, chunk: Chunk) -> Batch:
-        active, others = (self.block(chunk, side) for side in (self.plan.active, self.plan.supplementary))
+        active, others = (
+            self.block(chunk, side) for side in (self.plan.active, self.plan.supplementary)
+        )
         kept, weights, left_out = self.kept(chunk, active)
         if kept is not None:
             active, others = active.take(kept), others.take(kept)

@@ -22,7 +22,9 @@ def open_file(path: str | os.PathLike[str]) -> Table:
             return ArrowTable(pq.read_table(path))
         names = csv.open_csv(path).schema.names
         options = csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
+            column_types=dict.fromkeys(names, pa.string()),
+            null_values=[""],
+            strings_can_be_null=True,
         )
         text = csv.read_csv(path, convert_options=options)
     except pa.ArrowInvalid as error:

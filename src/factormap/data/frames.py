@@ -93,12 +93,16 @@ class PandasTable(MemoryTable):
 
     def column(self, name: Name, rows: slice) -> Values:
         values = self._whole(name)
-        return Coded(values.codes[rows], values.labels) if isinstance(values, Coded) else values[rows]
+        return (
+            Coded(values.codes[rows], values.labels) if isinstance(values, Coded) else values[rows]
+        )
 
     def matrix(self, names: list[Name], rows: slice) -> Array:
         positions = [self._positions[name] for name in names]
         dtypes = {id(self._dtypes[j]): self._dtypes[j] for j in positions}.values()
-        if len(names) < 8 or not all(isinstance(d, np.dtype) and d.kind in "iuf" for d in dtypes):
+        if len(names) < 8 or not all(
+            isinstance(d, np.dtype) and d.char in "bhilqBHILQfd" and d.isnative for d in dtypes
+        ):
             return super().matrix(names, rows)
         # pandas hands over columns that it stores together without a copy.
         block = self._frame.iloc[rows].iloc[:, selector(positions)]
@@ -119,7 +123,9 @@ class PandasTable(MemoryTable):
     def _convert(self, name: Name, series: pd.Series) -> Values:
         dtype, kind = series.dtype, self.types[name]
         if isinstance(dtype, pd.CategoricalDtype | pd.IntervalDtype):
-            values = series.array if isinstance(dtype, pd.CategoricalDtype) else pd.Categorical(series)
+            values = (
+                series.array if isinstance(dtype, pd.CategoricalDtype) else pd.Categorical(series)
+            )
             levels = values.categories
             listed = levels.to_numpy() if levels.dtype.kind == "f" else levels.tolist()
             return Coded(values.codes, [label(level) for level in listed])

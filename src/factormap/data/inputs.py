@@ -40,7 +40,11 @@ def as_table(data: Any, names: list[Name] | None = None, reread: bool = False) -
         return ArrowTable(data, lambda result: result)
     if isinstance(data, pa.RecordBatch):
         return ArrowTable(pa.table(data), _one_batch)
-    if hasattr(data, "__arrow_c_stream__") and getattr(data, "ndim", 2) == 2 and library != "polars":
+    if (
+        hasattr(data, "__arrow_c_stream__")
+        and getattr(data, "ndim", 2) == 2
+        and library != "polars"
+    ):
         reader = pa.RecordBatchReader.from_stream(data)
         if reread:
             return ArrowTable(reader.read_all(), lambda result: result)
@@ -88,14 +92,14 @@ class _ObjectArray(PandasTable):
     """An array of text or of mixed values: pandas types its columns."""
 
     named = False
-    like = ArrayTable.like  # type: ignore[assignment]
+    like = ArrayTable.like
 
 
 def _array(data: Any, names: list[Name] | None) -> Table:
     if sparse.issparse(data):
         raise DataError("A sparse matrix is not supported. Pass a dense array.")
     if isinstance(data, np.ma.MaskedArray):
-        data = data.astype(float if data.dtype.kind in "biuf" else object).filled(np.nan)
+        data = np.ma.filled(data.astype(float if data.dtype.kind in "biuf" else object), np.nan)
     try:
         array = np.asarray(data)
         if array.dtype.kind in "SU" and not isinstance(data, np.ndarray):
@@ -119,7 +123,7 @@ def _array(data: Any, names: list[Name] | None) -> Table:
     if names is not None and len(names) != array.shape[1]:
         names = None
     if array.dtype.kind in "biuf":
-        native = array.dtype.newbyteorder("=") if array.itemsize <= 8 else float
+        native = array.dtype.newbyteorder("=") if array.dtype.char not in "eg" else float
         return ArrayTable(array.astype(native, copy=False), names)
     frame = pd.DataFrame(array, dtype=object if array.dtype.kind in "OSU" else None)
     return _ObjectArray(frame if names is None else frame.set_axis(names, axis=1))

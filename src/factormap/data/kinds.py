@@ -51,7 +51,9 @@ class Profile:
     def of(cls, values: Values, name: Name, kept: Array | None, most: int) -> "Profile":
         coded = as_levels(values, name)
         codes = clipped(coded).astype(np.intp)
-        counts = np.bincount(codes if kept is None else codes[kept], minlength=len(coded.labels) + 1)
+        counts = np.bincount(
+            codes if kept is None else codes[kept], minlength=len(coded.labels) + 1
+        )
         found = zip(coded.labels, counts.tolist(), strict=False)
         return cls({level: count for level, count in found if count}, int(counts[-1]), most)
 

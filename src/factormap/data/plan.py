@@ -118,7 +118,10 @@ class Planner:
             column.name
             for column in self.doubtful
             if not profiles[column.name].full
-            and (column.type not in NUMERIC or (column.id_like and profiles[column.name].all_distinct))
+            and (
+                column.type not in NUMERIC
+                or (column.id_like and profiles[column.name].all_distinct)
+            )
             and not kinds.plainly_categorical(column, self.settings, profiles[column.name])
         ]
 
@@ -181,7 +184,10 @@ class Planner:
         if not active.names:
             hint = f" {listing(demoted)} hold text or categories: use an MCA." if demoted else ""
             raise DataError(f"There is no active column to analyse.{hint}")
-        for argument, allowed in ("passive", active.categoricals), ("column_weights", active.numbers):
+        for argument, allowed in (
+            ("passive", active.categoricals),
+            ("column_weights", active.numbers),
+        ):
             if strays := set(getattr(settings, argument)).difference(allowed):
                 kind = "categorical" if argument == "passive" else "numeric"
                 raise DataError(

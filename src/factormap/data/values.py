@@ -99,7 +99,9 @@ def labels(values: pa.Array) -> list[str]:
     if pa.types.is_integer(values.type):
         values = values.cast(pa.string())
     # NumPy's float32 prints 0.1, where Python's float would print 0.10000000149.
-    listed = values.to_numpy(False) if arrow_type(values.type) is Type.SINGLE else values.to_pylist()
+    listed = (
+        values.to_numpy(False) if arrow_type(values.type) is Type.SINGLE else values.to_pylist()
+    )
     return [label(value) for value in listed]
 
 
@@ -130,7 +132,9 @@ def as_levels(values: Values, name: Name) -> Coded:
     if len(found) > 32:  # dictionaries can list far more levels than these rows use
         used = np.zeros(len(found) + 1, bool)
         used[clipped(coded)] = True
-        found = [level if kept else MISSING for level, kept in zip(found, used.tolist(), strict=False)]
+        found = [
+            level if kept else MISSING for level, kept in zip(found, used.tolist(), strict=False)
+        ]
     distinct = dict.fromkeys(found)
     distinct.pop(MISSING, None)
     if len(distinct) == len(found):
@@ -188,7 +192,8 @@ def _object_levels(values: Array, name: Name) -> Coded:
     if len(values) > 4096:
         # Equal strings are usually one shared object. Hashing addresses is then several times
         # faster than hashing text, and leaves the GIL free.
-        addresses = np.frombuffer((ctypes.c_char * values.nbytes).from_address(values.ctypes.data), np.uintp)
+        pointers = (ctypes.c_size_t * len(values)).from_address(values.ctypes.data)
+        addresses = np.frombuffer(memoryview(pointers), np.uintp)
         if len(pd.unique(addresses[:4096])) < 1024:
             codes = pc.dictionary_encode(pa.array(addresses)).indices.to_numpy()
             examples = np.empty(codes.max() + 1, np.intp)

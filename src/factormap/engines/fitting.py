@@ -24,12 +24,15 @@ MOST_CROSSED = 5000
 """The limit on the active columns and categories of the moments, which hold its square."""
 
 
-def observe(table: Table, settings: Settings, sample_weight: Any, whole: bool) -> tuple[Plan, Moments]:
+def observe(
+    table: Table, settings: Settings, sample_weight: Any, whole: bool
+) -> tuple[Plan, Moments]:
     """Plan a table and take its moments. `whole` is False if more rows may follow."""
     whole &= table.repeatable
     planner = Planner(table, settings)
     weights = Weights.of(settings.weights, sample_weight, table.rows)
-    limits, profiles = planner.limits(), {}
+    limits = planner.limits()
+    profiles: dict[Name, Profile] = {}
     names = list(limits)
     for head in HEADS if whole else HEADS[:1]:
         profiles |= _profiles(table, {name: limits[name] for name in names}, weights, head)
@@ -45,7 +48,9 @@ def observe(table: Table, settings: Settings, sample_weight: Any, whole: bool) -
             raise
     profiles |= _profiles(table, {c.name: limits[c.name] for c in plan.guesses}, weights, None)
     empty = _empty_columns(table, plan, weights) if settings.missing == "drop" else []
-    return _measure(table, replace(planner.plan(profiles, whole, empty), guesses=[]), weights, whole)
+    return _measure(
+        table, replace(planner.plan(profiles, whole, empty), guesses=[]), weights, whole
+    )
 
 
 def _measure(table: Table, plan: Plan, weights: Weights, whole: bool) -> tuple[Plan, Moments]:

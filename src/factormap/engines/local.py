@@ -25,7 +25,9 @@ def chunk_rows(table: Table, names: list[Name]) -> int:
     levels = sum(types[name] in (Type.CATEGORY, Type.BOOLEAN) for name in names)
     row_bytes = max(1, levels + 8 * (len(names) - levels))
     # A chunk's summary grows as the square of its width; a short chunk would not repay it.
-    rows = max(min(CHUNK_BYTES // row_bytes, 2**20), min(8 * len(names), 8 * CHUNK_BYTES // row_bytes), 1)
+    rows = max(
+        min(CHUNK_BYTES // row_bytes, 2**20), min(8 * len(names), 8 * CHUNK_BYTES // row_bytes), 1
+    )
     if table.rows is None or table.rows * row_bytes < SMALL_BYTES:
         return rows
     threads = thread_count()

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+from sklearn import get_config
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import NotFittedError
 
@@ -21,7 +22,7 @@ from factormap.errors import DataError, Note, plural, suggestion, warn
 from factormap.methods import placing
 from factormap.results import tables
 from factormap.results.cloud import Cloud
-from factormap.results.roles import Columns, Role, assign_roles
+from factormap.results.roles import Columns, Role, assign_roles, check_rows
 from factormap.results.solution import Metric, Solution, solve
 
 
@@ -76,7 +77,9 @@ class Analysis(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if not self.__sklearn_is_fitted__():
             table = as_table(X)
             if table.rows != 0:
-                self._fit = Fit(*fitting.observe(table, self._settings(), sample_weight, whole=False))
+                self._fit = Fit(
+                    *fitting.observe(table, self._settings(), sample_weight, whole=False)
+                )
             return self
         plan, moments = self._fit.plan, self._fit.moments
         weights = Weights.of(plan.settings.weights, sample_weight, None)
@@ -87,6 +90,7 @@ class Analysis(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def _solved(self, plan: Plan, moments: Moments) -> Fit:
+        check_rows(moments.sample)
         covariance = MomentCovariance(moments)
         columns, notes = assign_roles(plan, covariance.margins)
         size = moments.sample.size(getattr(self, "frequency_weights", False))
@@ -104,7 +108,9 @@ class Analysis(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 warn(line.text)
         return Fit(plan, moments, solution)
 
-    def _solve(self, covariance: Covariance, columns: Columns, noise: Array, size: float) -> Solution:
+    def _solve(
+        self, covariance: Covariance, columns: Columns, noise: Array, size: float
+    ) -> Solution:
         metric = self._metric(columns, size)
         return solve(covariance, columns, metric, noise, self.n_components, size, self._ddof)
 
@@ -131,7 +137,9 @@ class Analysis(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         solution = self._solution
         for axis in axes:
             if axis not in solution.dimensions:
-                raise DataError(f"The model has no axis {axis!r}. {suggestion(axis, solution.dimensions)}")
+                raise DataError(
+                    f"The model has no axis {axis!r}. {suggestion(axis, solution.dimensions)}"
+                )
         signs = np.array([-1.0 if axis in axes else 1.0 for axis in solution.dimensions])
         model = copy.copy(self)
         model._fit = replace(self._fit, solution=solution.flipped(signs))
@@ -142,7 +150,9 @@ class Analysis(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     @property
     def _rows(self) -> placing.Rows:
         strict = getattr(self, "unknown", "passive") == "error"
-        return placing.Rows(self._plan, self._solution, strict, type(self).__name__)
+        chosen = getattr(self, "_sklearn_output_config", {})  # from `set_output`
+        output = chosen.get("transform", get_config()["transform_output"])
+        return placing.Rows(self._plan, self._solution, strict, type(self).__name__, output)
 
     def transform(self, X: Any) -> Any:
         """The coordinates of rows, in the kind of table that `X` is. Needs the active columns."""

@@ -5,14 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from factormap.core.covariance import MomentCovariance
-from factormap.core.projection import Projection
 from factormap.data.coder import Coder, Weights
 from factormap.data.inputs import as_table
 from factormap.data.settings import Settings
+from factormap.data.table import Chunk
 from factormap.engines import fitting
 from factormap.engines.local import each
-from factormap.data.table import Chunk
 from factormap.results import tables
 from factormap.results.roles import ordered_levels
 

@@ -147,7 +147,9 @@ class MCA(Analysis):
         """The weight of the rows that each pair of active categories shares."""
         columns = self._solution.columns
         index = tables.category_index([columns.margins.keys[j] for j in columns.active])
-        return pd.DataFrame(self._fit.moments.cross[np.ix_(columns.active, columns.active)], index, index)
+        return pd.DataFrame(
+            self._fit.moments.cross[np.ix_(columns.active, columns.active)], index, index
+        )
 
     @property
     def bin_edges_(self) -> dict[Name, Array]:

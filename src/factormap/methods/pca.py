@@ -96,7 +96,9 @@ class PCA(Analysis):
 
     def _metric(self, columns: Columns, size: float) -> Metric:
         weight = np.ones(len(columns.roles))
-        for name, given in dict(self.column_weights if self.column_weights is not None else {}).items():
+        for name, given in dict(
+            self.column_weights if self.column_weights is not None else {}
+        ).items():
             weight[columns.margins.position[name, None]] = given
         scale = deviations(columns, size, self.ddof) if self.scale else np.ones_like(weight)
         return Metric(scale, weight)

@@ -24,7 +24,7 @@ from factormap.results.solution import Solution
 
 
 def conform(data: Any, plan: Plan, needed: list[Name], method: str) -> Table:
-    """A table with the `needed` columns, matched by name, or by position where names are lacking."""
+    """A table with the `needed` columns, matched by name, or else by position."""
     table = as_table(data, plan.columns)
     if not table.named and len(table.names) != len(plan.columns):
         if len(table.names) == len(needed) and plan.named and not isinstance(data, Table):
@@ -50,6 +50,8 @@ class Rows:
     strict: bool
     """Whether a level that the model has never seen is refused."""
     method: str
+    output: str
+    """The kind of table that scikit-learn is set to return, from a pandas frame of ours."""
 
     def placer(self, table: Table, weights: Weights, distances: bool, labelled: bool) -> Placer:
         index = self.plan.index if labelled and self.plan.index in table.types else None
@@ -73,7 +75,8 @@ class Rows:
         labelled = not isinstance(table, PandasTable)  # pandas keeps its own index
         placed = place(table, self.placer(table, Weights(), False, labelled))
         self.report(replace(placed.surprises, filled={}) if fitted else placed.surprises)
-        return table.like(tables.on_axes(placed.values, placed.labels))
+        frame = tables.on_axes(placed.values, placed.labels)
+        return table.like(frame) if self.output == "default" else frame
 
     def frames(self, data: Any, fitted: bool = False) -> Iterator[pd.DataFrame]:
         """The coordinates a chunk at a time, for a table that may not fit in memory."""

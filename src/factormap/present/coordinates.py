@@ -20,7 +20,9 @@ def write(frames: Iterable[pd.DataFrame], path: Path | None) -> None:
     tables = (_inert(_arrow(frame)) if as_csv else _arrow(frame) for frame in frames)
     if (first := next(tables, None)) is None:
         raise DataError("The table has no rows.")
-    with (csv.CSVWriter if as_csv else pq.ParquetWriter)(path or sys.stdout.buffer, first.schema) as writer:
+    with (csv.CSVWriter if as_csv else pq.ParquetWriter)(
+        path or sys.stdout.buffer, first.schema
+    ) as writer:
         for table in chain([first], tables):
             writer.write_table(table)
 

@@ -26,16 +26,30 @@ def categories(model: Analysis, axes: tuple[int, int] = (1, 2)) -> Figure:
     colours = []
     for i, (name, points) in enumerate(active.groupby(level=0, sort=False)):
         colour, marker = COLOURS[i % 6], MARKERS[(i + i // 6) % 6]
-        ax.scatter(*points.to_numpy().T, s=22, c=colour, marker=marker, label=_plain(name))
+        ax.scatter(
+            points[plane[0]], points[plane[1]], s=22, c=colour, marker=marker, label=_plain(name)
+        )
         colours += [colour] * len(points)
     if len(others):
-        ax.scatter(*others.to_numpy().T, s=30, fc="none", ec=SUPPLEMENTARY, label="supplementary")
+        ax.scatter(
+            others[plane[0]],
+            others[plane[1]],
+            s=30,
+            fc="none",
+            ec=SUPPLEMENTARY,
+            label="supplementary",
+        )
     if active.index.get_level_values(0).nunique() <= 12:
         figure.legend(loc="outside lower center", ncols=4, frameon=False, fontsize=9)
     points = pd.concat([others, active])
     order = np.argsort(-np.concatenate([np.ones(len(others)), merit]), kind="stable")
     colours = [SUPPLEMENTARY] * len(others) + colours
-    _label(ax, points.iloc[order], list(points.index.get_level_values(1)[order]), [colours[i] for i in order])
+    _label(
+        ax,
+        points.iloc[order],
+        list(points.index.get_level_values(1)[order]),
+        [colours[i] for i in order],
+    )
     return figure
 
 
@@ -56,7 +70,9 @@ def correlation_circle(model: Analysis, axes: tuple[int, int] = (1, 2)) -> Figur
 
 def _plane(model: Analysis, axes: tuple[int, int]) -> tuple[Figure, Axes, list[str]]:
     if not all(1 <= axis <= model.n_components_ for axis in axes):
-        raise DataError(f"A map of axes {axes} needs them both; the model has {model.n_components_}.")
+        raise DataError(
+            f"A map of axes {axes} needs them both; the model has {model.n_components_}."
+        )
     figure = Figure(figsize=(9, 8), dpi=150, layout="constrained")
     FigureCanvasAgg(figure)
     ax, plane = figure.subplots(), [f"dim{axis}" for axis in axes]

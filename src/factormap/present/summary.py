@@ -23,7 +23,12 @@ CLOUDS = [
     "supplementary_categories",
 ]
 MOST_AXES, MOST_POINTS = 10, 40
-RATES = {"share": "share", "cumulative": "cumulative", "benzecri_share": "Benzécri", "greenacre_share": "Greenacre"}
+RATES = {
+    "share": "share",
+    "cumulative": "cumulative",
+    "benzecri_share": "Benzécri",
+    "greenacre_share": "Greenacre",
+}
 MEASURES = {"coordinates": "coord", "contributions": "ctr %", "v_test": "v-test", "cos2": "cos²"}
 
 
@@ -77,7 +82,9 @@ def _table(title: str, caption: str | None, labels: list[str], numbers: list[str
 def _eigenvalues(frame: pd.DataFrame) -> Table:
     rates = [name for name in RATES if name in frame]
     caption = f"First {MOST_AXES} of {len(frame):,} axes" if len(frame) > MOST_AXES else None
-    table = _table("Eigenvalues", caption, ["axis"], ["eigenvalue", *(RATES[name] for name in rates)])
+    table = _table(
+        "Eigenvalues", caption, ["axis"], ["eigenvalue", *(RATES[name] for name in rates)]
+    )
     for axis, row in frame.head(MOST_AXES).iterrows():
         shares = ["" if np.isnan(row[name]) else f"{row[name]:.1%}" for name in rates]
         table.add_row(axis, f"{row['eigenvalue']:#.4g}", *shares)
@@ -109,7 +116,9 @@ def _points(cloud: Cloud) -> Table:
 def _cell(measure: str, value: float) -> str:
     if measure == "coordinates":
         return short(value)
-    return {"contributions": f"{100 * value:.1f}", "v_test": f"{value:.1f}"}.get(measure, f"{value:.2f}")
+    return {"contributions": f"{100 * value:.1f}", "v_test": f"{value:.1f}"}.get(
+        measure, f"{value:.2f}"
+    )
 
 
 def as_json(model: Analysis) -> str:

@@ -10,6 +10,7 @@ import numpy as np
 
 from factormap.core.batch import MISSING, Array, Name
 from factormap.core.covariance import Margins
+from factormap.core.moments import Sample
 from factormap.data.coder import INCOMPLETE, ZERO_WEIGHT
 from factormap.data.plan import Plan, note
 from factormap.data.values import natural_order
@@ -68,7 +69,6 @@ class Columns:
 
 def assign_roles(plan: Plan, margins: Margins) -> tuple[Columns, list[Note]]:
     """Drop the variables that do not vary, and set the passive categories aside."""
-    _check_rows(margins)
     settings, keys, tallies = plan.settings, margins.keys, margins.tallies
     roles = np.zeros(len(keys), np.int8)
     order: list[int] = []
@@ -85,9 +85,8 @@ def assign_roles(plan: Plan, margins: Margins) -> tuple[Columns, list[Note]]:
         roles[j] = Role.UNUSED
         dropped[keys[j][0]] = "constant" if tallies[j] else "no value"
     order += numbers.tolist()
-    for name, flag in by_name.items():
-        if MISSING in flag and (j := margins.position.get((name, None))) is not None and roles[j]:
-            gaps[Role(roles[j])][name] = f"{int(tallies[flag[MISSING]]):,}"
+    for j in numbers[(tallies[numbers] < margins.sample.rows) & (roles[numbers] > 0)]:
+        gaps[Role(roles[j])][keys[j][0]] = f"{margins.sample.rows - int(tallies[j]):,}"
 
     unanswered: dict[Name, str] = {}
     rare: list[tuple[Name, str]] = []
@@ -98,7 +97,9 @@ def assign_roles(plan: Plan, margins: Margins) -> tuple[Columns, list[Note]]:
         for name in names:
             levels = by_name[name]
             chosen = _passive_levels(plan, name, levels)
-            passive_gap = MISSING in levels and role is Role.ACTIVE and settings.missing != "category"
+            passive_gap = (
+                MISSING in levels and role is Role.ACTIVE and settings.missing != "category"
+            )
             if len(levels) - passive_gap < 2:
                 dropped[name] = "a single level" if levels.keys() - {MISSING} else "no value"
                 continue
@@ -107,10 +108,10 @@ def assign_roles(plan: Plan, margins: Margins) -> tuple[Columns, list[Note]]:
                 unanswered[name] = f"{int(tallies[levels[MISSING]]):,}"
             for level in ordered_levels(plan, name, levels):
                 j = levels[level]
-                if role is Role.ACTIVE and level not in chosen:
-                    if margins.centre[j] < settings.min_share * (1 - 1e-12):
-                        chosen.add(level)
-                        rare.append((name, level))
+                too_rare = margins.centre[j] < settings.min_share * (1 - 1e-12)
+                if too_rare and role is Role.ACTIVE and level not in chosen:
+                    chosen.add(level)
+                    rare.append((name, level))
                 roles[j] = Role.PASSIVE if level in chosen else role
                 order.append(j)
 
@@ -121,7 +122,7 @@ def assign_roles(plan: Plan, margins: Margins) -> tuple[Columns, list[Note]]:
         ("Described without their missing values", gaps[Role.SUPPLEMENTARY], False),
         (f"Passive, being under {100 * settings.min_share:g}% of the weight", rare, False),
     ]
-    notes = _row_notes(margins) + [note(*line) for line in lines if line[1]]
+    notes = _row_notes(margins.sample) + [note(*line) for line in lines if line[1]]
     if not (roles == Role.ACTIVE).any():
         reasons = " ".join(line.text for line in notes) or "Every category is passive."
         raise DataError(f"Nothing is left to analyse. {reasons}")
@@ -146,24 +147,24 @@ def _passive_levels(plan: Plan, name: Name, levels: dict[str, int]) -> set[str]:
     return set(chosen)
 
 
-def _row_notes(margins: Margins) -> list[Note]:
-    left_out, notes = margins.sample.left_out, []
+def _row_notes(sample: Sample) -> list[Note]:
+    left_out, notes = sample.left_out, []
     if count := left_out.get(ZERO_WEIGHT):
         notes.append(Note(f"Supplementary, having a weight of zero: {plural(count, 'row')}."))
     if count := left_out.get(INCOMPLETE):
         prefix = f"{INCOMPLETE} "
         causes = ", ".join(
             f"{reason.removeprefix(prefix)} ({rows:,})"
-            for reason, rows in left_out.items()
+            for reason, rows in sorted(left_out.items())
             if reason.startswith(prefix) and rows
         )
         notes.append(Note(f"Dropped {plural(count, 'row')} with missing values in {causes}.", True))
     return notes
 
 
-def _check_rows(margins: Margins) -> None:
-    if (rows := margins.sample.rows) < 2:
-        reasons = "".join(f" {line.text}" for line in _row_notes(margins))
+def check_rows(sample: Sample) -> None:
+    if (rows := sample.rows) < 2:
+        reasons = "".join(f" {line.text}" for line in _row_notes(sample))
         raise DataError(
             f"An analysis needs at least 2 rows, but has {plural(rows, 'row')} "
             f"(n_samples={rows}).{reasons}"

@@ -99,7 +99,9 @@ def categories(solution: Solution, role: Role, **placed: Array) -> Cloud:
     return cloud(
         f"{role.name.capitalize()} categories",
         category_index([margins.keys[j] for j in at.tolist()]),
-        counts=np.round(margins.centre[at] * margins.sample.weight, 15 - _digits(margins.sample.weight)),
+        counts=np.round(
+            margins.centre[at] * margins.sample.weight, 15 - _digits(margins.sample.weight)
+        ),
         **placed,
         v_test=solution.correlations[at] * np.sqrt(solution.size - 1),
         **_contributions(solution, role, numbers=False),

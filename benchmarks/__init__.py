@@ -1,0 +1,1 @@
+"""factormap beside its peers. Run `make bench`, or `make bench JOBS=mca` for some jobs."""

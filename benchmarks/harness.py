@@ -1,0 +1,60 @@
+"""Time a call, and measure the memory that it adds."""
+
+import gc
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+JOBS = {}
+
+
+@dataclass
+class Race:
+    """Our call and its peers' calls on the same input, and what ours must reach."""
+
+    ours: Callable
+    peers: dict[str, Callable] = field(default_factory=dict)
+    target: str = ""
+
+
+def job(function):
+    """Register a function that builds the input and returns a `Race`, titled by its docstring."""
+    JOBS[function.__name__] = function
+    return function
+
+
+def seconds(call, budget=4.0, most=15):
+    """The median of as many runs as fit in the budget. A first run warms up, unless it is long."""
+    times = []
+    while not times or (sum(times) < budget and len(times) <= most):
+        gc.collect()
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    times = sorted(times[1:] or times)
+    return times[len(times) // 2]
+
+
+def _status(name):
+    line = next(x for x in Path("/proc/self/status").read_text().splitlines() if x.startswith(name))
+    return int(line.split()[1]) / 1024
+
+
+def added_megabytes(call):
+    """How far a call raises the process's resident memory. None except on Linux."""
+    if not Path("/proc/self/clear_refs").exists():
+        call()
+        return None
+    import ctypes
+
+    import pyarrow as pa
+
+    # Memory that the allocators hold in reserve would otherwise hide what the call needs.
+    gc.collect()
+    pa.default_memory_pool().release_unused()
+    getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
+    Path("/proc/self/clear_refs").write_text("5")
+    before = _status("VmRSS")
+    call()
+    return _status("VmHWM") - before

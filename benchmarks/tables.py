@@ -1,0 +1,26 @@
+"""Seeded tables with a few real axes under their noise."""
+
+import numpy as np
+import pandas as pd
+
+ANSWERS = ["never", "rarely", "sometimes", "often", "always"]
+
+
+def measurements(rows, columns, factors=8, seed=0):
+    random = np.random.default_rng(seed)
+    loadings = random.normal(size=(factors, columns)) / np.arange(1, factors + 1)[:, None]
+    table = random.normal(size=(rows, columns))
+    for start in range(0, rows, 4096):
+        part = table[start : start + 4096]
+        part += random.normal(size=(len(part), factors)) @ loadings
+    return table
+
+
+def survey(rows, questions, levels=5, seed=0):
+    """pandas categoricals, cut from correlated measurements."""
+    names = ANSWERS if levels == len(ANSWERS) else [f"answer {k}" for k in range(levels)]
+    columns = {}
+    for q, values in enumerate(measurements(rows, questions, seed=seed).T):
+        cuts = np.quantile(values[:100_000], np.arange(1, levels) / levels)
+        columns[f"q{q}"] = pd.Categorical.from_codes(np.searchsorted(cuts, values), names)
+    return pd.DataFrame(columns)

@@ -1,0 +1,207 @@
+"""The sums of a batch that involve its numbers.
+
+Rows are shifted into a small buffer, in float64, and multiplied while they are in cache. Each row
+carries √w, so that the product is symmetric and costs half; a column of √w alone yields the sums.
+"""
+
+import numpy as np
+
+from factormap.core.batch import MISSING, Array, Batch, Block, Key, Name, spans
+from factormap.core.indicators import Indicators
+from factormap.core.machine import LANES, add_tile_1, add_tile_2, add_tile_3, kernel
+from factormap.errors import DataError
+
+NARROW = 400
+"""Up to this many columns, BLAS spends more on rearranging a block than our tiles on the whole."""
+TALL = 4096
+"""Under this many rows the tiles are not worth compiling."""
+
+
+class Side:
+    """The numbers of one block, followed by the flags of those with gaps."""
+
+    def __init__(self, block: Block, weights: Array | None) -> None:
+        self.block, self.weights = block, weights
+        self.gaps = np.empty((len(block), 0), bool)
+        self.gappy = np.empty(0, np.intp)
+        self.shift = np.zeros(len(block.names))
+        if len(block) and block.names:
+            # Any point near the mean will do, so a few rows are enough.
+            rows = slice(None, None, max(1, len(block) // 64))
+            shares = np.ones(len(block.numbers[rows])) if weights is None else weights[rows]
+            self.shift = shares / shares.sum() @ block.numbers[rows]
+
+    def flag_gaps(self) -> None:
+        gaps = self.block.gaps()
+        self.gappy = np.flatnonzero(gaps.any(axis=0))
+        self.gaps = gaps[:, self.gappy]
+        for j in np.flatnonzero(np.isnan(self.shift)):
+            rows = np.flatnonzero(~gaps[:, j])
+            rows = rows[:: max(1, len(rows) // 64)]
+            weights = None if self.weights is None else self.weights[rows]
+            self.shift[j] = np.average(self.block.numbers[rows, j], 0, weights) if rows.size else 0
+
+    @property
+    def keys(self) -> list[Key]:
+        names = self.block.names
+        return [*((name, None) for name in names), *((names[j], MISSING) for j in self.gappy)]
+
+    @property
+    def width(self) -> int:
+        return len(self.shift) + len(self.gappy)
+
+    def tallies(self) -> Array:
+        missing = self.gaps.sum(axis=0)
+        present = np.full(len(self.shift), float(len(self.block)))
+        present[self.gappy] -= missing
+        return np.concatenate([present, missing])
+
+    def write(self, rows: slice, factors: Array, column: int, buffer: Array) -> None:
+        if self.width:
+            _shift(self.block.numbers[rows], self.shift, self.gappy, factors, column, buffer)
+
+
+class Shifted:
+    """The shifted numbers of a batch: the `crossed` ones first, then the others."""
+
+    def __init__(self, batch: Batch) -> None:
+        self._rows, self._weights = len(batch), batch.weights
+        with np.errstate(invalid="ignore", over="ignore"):
+            self._sides = own, rest = (
+                Side(batch.crossed, batch.weights),
+                Side(batch.others, batch.weights),
+            )
+            if not (np.isfinite(own.shift.sum() + rest.shift.sum()) and self._multiply()):
+                own.flag_gaps()
+                rest.flag_gaps()
+                if not self._multiply():
+                    raise self._overflow()
+        self.keys = own.keys + rest.keys
+        self.crossed = own.width
+        self.shift = np.concatenate(
+            [np.pad(side.shift, (0, len(side.gappy))) for side in self._sides]
+        )
+        self.tallies = np.concatenate([own.tallies(), rest.tallies()])
+        self.lacking: dict[Name, Array] = {
+            rest.block.names[j]: rows for j, rows in zip(rest.gappy, rest.gaps.T, strict=True)
+        }
+
+    def _factors(self, power: float) -> Array:
+        return np.ones(self._rows) if self._weights is None else self._weights**power
+
+    def _multiply(self) -> bool:
+        """Take the sums, squares and cross-products; stop early if they are not finite."""
+        own, rest = self._sides
+        height, width = 1 + own.width, 1 + own.width + rest.width
+        tiled = width <= NARROW and self._rows >= TALL
+        padded = -(-width // LANES) * LANES if tiled else width
+        products, squares = np.zeros((padded if tiled else height, padded)), np.zeros(rest.width)
+        if width > 1 and self._rows:
+            roots, ranges = self._factors(0.5), spans(self._rows, width)
+            buffer = _aligned_zeros(ranges[0].stop, padded)
+            for rows in ranges:
+                block = buffer[: rows.stop - rows.start]
+                block[:, 0] = roots[rows]
+                own.write(rows, roots[rows], 1, block)
+                rest.write(rows, roots[rows], height, block)
+                if tiled:
+                    _upper_product(block, height, products)
+                else:
+                    products[:, :height] += block[:, :height].T @ block[:, :height]
+                    products[:, height:] += block[:, :height].T @ block[:, height:]
+                if rest.width:
+                    squares += np.einsum("ij,ij->j", block[:, height:width], block[:, height:width])
+                if not np.isfinite(products[0].sum()):
+                    return False
+        self.sums, self.cross = products[0, 1:width], products[1:height, 1:width]
+        if tiled:
+            square = self.cross[:, : own.width]
+            square[:] = np.triu(square) + np.triu(square, 1).T
+        self.squares = np.concatenate([self.cross.diagonal(), squares])
+        return bool(np.isfinite(self.squares).all())
+
+    def by_level(self, block: Block, count: int) -> Array:
+        """The weighted sums of the first `count` numbers within each level of `block`."""
+        if not (block.levels and count and self._rows):
+            return np.zeros((block.sizes.sum(), count))
+        own, rest = self._sides
+        indicators = Indicators(block, min(256, self._rows // 16))
+        weights, ranges = self._factors(1), spans(self._rows, count)
+        buffer = _aligned_zeros(ranges[0].stop, count if count < 4 else -(-count // LANES) * LANES)
+        sums = indicators.new_sums(buffer.shape[1])
+        for rows in ranges:
+            values = buffer[: rows.stop - rows.start]
+            own.write(rows, weights[rows], 0, values)
+            if count > own.width:
+                rest.write(rows, weights[rows], own.width, values)
+            indicators.accumulate(sums, values, rows.start)
+        return indicators.by_level(sums)[:, :count]
+
+    def _overflow(self) -> DataError:
+        size, name = max(
+            (
+                (float(np.abs(np.nan_to_num(values)).max()), name)
+                for side in self._sides
+                for name, values in zip(side.block.names, side.block.numbers.T, strict=True)
+            ),
+            key=lambda pair: pair[0],
+        )
+        return DataError(
+            f"Column {name!r} holds values as large as {size:.3g}, whose squares overflow. "
+            "Correct them, or change the column's unit."
+        )
+
+
+def _aligned_zeros(rows: int, width: int) -> Array:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    flat = np.zeros(rows * width + LANES)
+    start = -flat.ctypes.data // 8 % LANES
+    return flat[start : start + rows * width].reshape(rows, width)
+
+
+@kernel
+def _shift(
+    numbers: Array, shift: Array, gappy: Array, factors: Array, column: int, out: Array
+) -> None:
+    """Write factor · (number − shift) from `column` of `out` on, and then the flags of the gaps."""
+    rows, count = numbers.shape
+    if abs(numbers.strides[1]) <= abs(numbers.strides[0]):
+        for i in range(rows):
+            into, factor = out[i, column:], factors[i]
+            for j in range(count):
+                into[j] = factor * (numbers[i, j] - shift[j])
+    else:
+        for first in range(0, rows, 256):
+            for j in range(count):
+                source, into = numbers[first : first + 256, j], out[first:, column + j]
+                weights, centre = factors[first:], shift[j]
+                for i in range(len(source)):
+                    into[i] = weights[i] * (source[i] - centre)
+    if len(gappy):
+        for i in range(rows):
+            line, flags = out[i, column:], out[i, column + count :]
+            for flag in range(len(gappy)):
+                value = line[gappy[flag]]
+                flags[flag] = factors[i] if np.isnan(value) else 0.0
+                line[gappy[flag]] = 0.0 if np.isnan(value) else value
+
+
+@kernel
+def _upper_product(block: Array, height: int, out: Array) -> None:
+    """Add the first `height` rows of blockᵀ block to `out`, at least on and above the diagonal."""
+    width = block.shape[1]
+    for first in range(0, len(block), 128):
+        part = block[first : first + 128]
+        for row in range(0, height, LANES):
+            column = row
+            while column < width:
+                left = (width - column) // LANES
+                if left == 1:
+                    add_tile_1(part, len(part), row, column, out)
+                    column += LANES
+                elif left == 2 or left == 4:
+                    add_tile_2(part, len(part), row, column, out)
+                    column += 2 * LANES
+                else:
+                    add_tile_3(part, len(part), row, column, out)
+                    column += 3 * LANES

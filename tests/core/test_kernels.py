@@ -1,0 +1,66 @@
+"""Each kernel against the dense product that it stands for."""
+
+import numpy as np
+import pytest
+from support import assert_close
+
+from factormap.core.batch import Batch, Block
+from factormap.core.burt import burt
+from factormap.core.indicators import Indicators
+from factormap.core.moments import summarise
+
+SIZES = [[2] * 11, [5] * 7, [1, 3, 1, 1, 4], [40, 2, 3, 200], [300, 2, 5]]
+
+
+def block(rows, sizes, numbers=0, seed=0, prefix="q"):
+    random = np.random.default_rng(seed)
+    codes = np.array([random.integers(size, size=rows) for size in sizes]).reshape(-1, rows)
+    levels = {f"{prefix}{q}": [str(k) for k in range(size)] for q, size in enumerate(sizes)}
+    dense = np.hstack(
+        [np.empty((rows, 0)), *(np.eye(k)[c] for k, c in zip(sizes, codes, strict=True))]
+    )
+    names = [f"{prefix}x{j}" for j in range(numbers)]
+    kind = np.uint16 if max(sizes, default=0) > 255 else np.uint8
+    return Block(names, random.normal(3, 1, (rows, numbers)), levels, codes.astype(kind)), dense
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("rows", [1, 63, 64, 8193, 20_000])
+@pytest.mark.parametrize("sizes", SIZES)
+def test_burt_table(sizes, rows, weighted):
+    (crossed, x), (others, y) = block(rows, sizes), block(rows, [3, 6], seed=1, prefix="s")
+    weights = np.random.default_rng(2).uniform(0.1, 2, rows) if weighted else np.ones(rows)
+    found, both = burt(Batch(crossed, others, weights if weighted else None)), np.hstack([x, y])
+    assert_close(found.table, (x.T * weights) @ both, 1e-12)
+    assert_close(found.totals, weights @ both, 1e-12)
+    assert np.array_equal(found.tallies, both.sum(axis=0))
+
+
+@pytest.mark.parametrize("count", [1, 5, 8, 19])
+@pytest.mark.parametrize("sizes", SIZES)
+def test_products_with_the_disjunctive_table(sizes, count):
+    rows, random = 5000, np.random.default_rng(0)
+    coded, x = block(rows, sizes)
+    indicators = Indicators(coded)
+    vectors, values = random.normal(size=(x.shape[1], count)), random.normal(size=(rows, count))
+    out, sums = np.empty((rows, count)), indicators.new_sums(count)
+    indicators.times(vectors, out)
+    indicators.accumulate(sums, values)
+    assert_close(out, x @ vectors, 1e-12)
+    assert_close(indicators.by_level(sums), x.T @ values, 1e-12)
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+@pytest.mark.parametrize("rows", [300, 4500])
+@pytest.mark.parametrize("numbers", [1, 7, 8, 20, 31, 50, 410])
+def test_moments_of_a_mixed_batch(numbers, rows, order):
+    (crossed, x), (others, y) = block(rows, [3, 4], numbers), block(rows, [5], 3, 1, "s")
+    crossed = Block(
+        crossed.names, np.asarray(crossed.numbers, order=order), crossed.levels, crossed.codes
+    )
+    weights = np.random.default_rng(2).uniform(0.1, 2, rows)
+    moments = summarise(Batch(crossed, others, weights))
+    table = np.hstack([crossed.numbers, x, others.numbers, y]) - moments.shift
+    assert_close(moments.sums, weights @ table, 1e-12)
+    assert_close(moments.squares, weights @ table**2, 1e-12)
+    assert_close(moments.cross, (table.T * weights)[: numbers + 7] @ table, 1e-12)

@@ -1,0 +1,146 @@
+import numpy as np
+import pandas as pd
+import pytest
+from support import (
+    assert_close,
+    assert_same_axes,
+    assert_same_model,
+    dummies,
+    quietly,
+    survey,
+    weights,
+    with_gaps,
+)
+
+import factormap as fm
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_against_the_svd_of_the_disjunctive_table(weighted):
+    table, w = survey(), weights() if weighted else np.ones(200)
+    z = dummies(table).to_numpy() * w[:, None]
+    z /= z.sum()
+    r, c = z.sum(axis=1), z.sum(axis=0)
+    p, delta, qt = np.linalg.svd(
+        (z - np.outer(r, c)) / np.sqrt(np.outer(r, c)), full_matrices=False
+    )
+    model = fm.MCA().fit(table, sample_weight=w if weighted else None)
+    assert_close(model.singular_values_, delta[: len(c) - 4])
+    assert_same_axes(model.transform(table), p * delta / np.sqrt(r)[:, None])
+    assert_same_axes(model.categories_.coordinates, qt.T * delta / np.sqrt(c)[:, None])
+    assert_close(model.categories_.contributions, qt.T[:, :5] ** 2)
+    assert_close(model.total_inertia_, len(c) / 4 - 1)
+
+
+def test_against_the_pca_of_the_transformed_table():
+    table = survey()
+    y = dummies(table)
+    transformed = fm.disjunctive(table, transformed=True)
+    assert_close(transformed, y / y.mean() - 1)
+    mca = fm.MCA().fit(table)
+    pca = fm.PCA(scale=False, column_weights=dict(y.mean() / 4)).fit(transformed)
+    assert_close(mca.singular_values_, pca.singular_values_)
+    assert_close(mca.rows(table).to_frame(), pca.rows(transformed).to_frame())
+    assert_close(mca.categories_.coordinates, pca.variables_.coordinates)
+
+
+def test_transition_formulas():
+    table = survey()
+    model, y = fm.MCA().fit(table), dummies(table).to_numpy()
+    rows, categories = model.transform(table).to_numpy(), model.categories_.coordinates.to_numpy()
+    root = model.singular_values_[:5]
+    assert_close(rows, y @ categories / 4 / root)
+    assert_close(categories, y.T @ rows / y.sum(axis=0)[:, None] / root)
+    assert_close(model.categories_.standard_coordinates, categories / root)
+
+
+def test_burt_table_and_counts_are_exact():
+    table = survey()
+    model, y = fm.MCA().fit(table), dummies(table)
+    assert np.array_equal(model.burt_, y.T @ y)
+    assert np.array_equal(model.categories_.counts, y.sum())
+    assert model.burt_.index.tolist() == y.columns.tolist()
+
+
+def test_greenacre_rates_of_a_specific_analysis_use_the_off_diagonal_blocks():
+    table = survey()
+    model = fm.MCA(passive={"q3": ["a", "e"]}).fit(table)
+    y = dummies(table).drop(columns=[("q3", "a"), ("q3", "e")])
+    residuals = (y.cov(ddof=0) / np.sqrt(np.outer(y.mean(), y.mean()))).to_numpy()
+    names = y.columns.get_level_values(0).to_numpy()
+    between = (residuals[names[:, None] != names] ** 2).sum() / (4 * 3)
+    rates = model.eigenvalues_
+    assert_close(rates["greenacre_share"], rates["adjusted_eigenvalue"] / between)
+
+
+def test_rare_categories_can_be_passive():
+    table = survey()
+    shares = dummies(table).mean()
+    rare = {
+        name: list(levels.index.get_level_values(1))
+        for name, levels in shares[shares < 0.15].groupby(level=0)
+    }
+    assert rare
+    assert_same_model(fm.MCA(min_share=0.15).fit(table), fm.MCA(passive=rare).fit(table))
+
+
+def test_missing_answers():
+    table = with_gaps(survey())
+    filled = table.fillna("z")
+    with pytest.warns(fm.DataWarning, match="passive.*'q0'"):
+        default = fm.MCA().fit(table)
+    assert ("q0", "(missing)") in default.passive_categories_.counts
+    with quietly():
+        assert_close(
+            default.transform(table),
+            fm.MCA(passive=dict.fromkeys(table, "z")).fit_transform(filled),
+        )
+        assert_close(
+            fm.MCA(missing="category").fit_transform(table), fm.MCA().fit_transform(filled)
+        )
+
+
+def test_a_new_level_is_passive_or_refused():
+    table = survey()
+    model = fm.MCA().fit(table)
+    row = table[:1].assign(q1="new")
+    with pytest.warns(fm.DataWarning, match="'q1'.*'new'"):
+        found = model.transform(row)
+    answered = dummies(table)[:1].copy()
+    answered["q1"] = 0.0
+    centred = (answered - dummies(table).mean()).to_numpy()
+    assert_close(found, centred @ model.categories_.standard_coordinates.to_numpy() / 4)
+    with pytest.raises(fm.DataError, match="'q1'.*'new'"):
+        fm.MCA(unknown="error").fit(table).transform(row)
+
+
+def test_levels_are_strings_in_declared_or_natural_order():
+    table = pd.DataFrame(
+        {
+            "declared": pd.Categorical(
+                ["low", "high", "mid"] * 4, ["low", "mid", "high", "unused"]
+            ),
+            "text": ["q10", "q2", "Q1", "q2"] * 3,
+            "code": [10.0, 2.0, -1.0] * 4,
+            "flag": [True, False] * 6,
+        }
+    )
+    levels = fm.MCA().fit(table).categories_.counts.index.get_level_values("level")
+    assert " ".join(levels) == "low mid high Q1 q2 q10 -1 2 10 False True"
+
+
+def test_disjunctive_table():
+    table = with_gaps(survey()).set_axis(range(100, 300))
+    found = fm.disjunctive(table)
+    assert np.array_equal(found, dummies(table.fillna("z")))
+    assert found.index.equals(table.index)
+    assert found.columns[2] == ("q0", "(missing)")
+
+
+def test_a_supplementary_postcode_costs_no_square():
+    table = survey(60_000).assign(postcode=lambda t: (t.index % 30_000).astype(str))
+    model = fm.MCA(supplementary=["postcode"]).fit(table)
+    means = model.transform(table).groupby(table.postcode).mean() / model.singular_values_[:5]
+    assert_close(
+        model.supplementary_categories_.coordinates.loc["postcode"].loc[means.index], means
+    )

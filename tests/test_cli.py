@@ -1,0 +1,118 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.image import imread
+from support import assert_close, quietly
+
+import factormap as fm
+from factormap.cli import main
+
+ANES, PENGUINS = fm.datasets.path("anes96"), fm.datasets.path("penguins")
+QUESTIONS = ["party", "education", "self_placement"]
+
+
+@pytest.fixture
+def run(capsys):
+    def call(*arguments, status=0):
+        try:
+            main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            assert stop.code == status  # noqa: PT017
+        else:
+            assert status == 0
+        return capsys.readouterr()
+
+    return call
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_mca(run, tmp_path, suffix):
+    survey, source, output = fm.datasets.anes96(), ANES, tmp_path / f"rows.{suffix}"
+    if suffix == "parquet":
+        survey.to_parquet(source := tmp_path / "survey.parquet")
+    options = ["--active", ",".join(QUESTIONS), "--supplementary", "vote", "--index", "respondent"]
+    printed = run(
+        "mca", source, *options, "--passive", "party=Independent", "--json", "--coordinates", output
+    )
+    expected = fm.MCA(active=QUESTIONS, passive={"party": ["Independent"]}).fit(survey)
+    eigenvalues = pd.DataFrame(json.loads(printed.out)["eigenvalues"])
+    assert_close(eigenvalues[expected.eigenvalues_.columns], expected.eigenvalues_)
+    rows = getattr(pd, f"read_{suffix}")(output)
+    assert rows.pop("respondent").tolist() == survey.respondent.tolist()
+    assert_close(rows, expected.transform(survey))
+
+
+def test_pca_with_supplementary_rows(run, tmp_path):
+    penguins = fm.datasets.penguins()
+    options = [
+        "--ignore",
+        "year",
+        "--no-scale",
+        "--ddof",
+        1,
+        "--supplementary-rows",
+        "island=Dream",
+    ]
+    printed = run("pca", PENGUINS, *options, "--coordinates", tmp_path / "rows.csv")
+    with quietly():
+        model = fm.PCA(ignore=["year"], scale=False, ddof=1).fit(
+            penguins[penguins.island != "Dream"]
+        )
+        assert_close(pd.read_csv(tmp_path / "rows.csv"), model.transform(penguins))
+    assert "PCA of 220 rows" in printed.out
+    assert "body_mass_g" in printed.out
+    assert "warning: Missing values take the column's mean" in printed.err
+
+
+@pytest.mark.parametrize(("command", "source"), [("mca", ANES), ("pca", PENGUINS)])
+def test_plot(run, tmp_path, command, source):
+    run(command, source, "--plot", tmp_path / "map.png")
+    assert np.std(imread(tmp_path / "map.png")) > 0.02
+
+
+def test_a_saved_model_transforms_a_file(run, tmp_path):
+    run("mca", ANES, "--save", tmp_path / "model", "--coordinates", tmp_path / "fitted.csv")
+    run("transform", tmp_path / "model", ANES, "--coordinates", tmp_path / "placed.csv")
+    assert (tmp_path / "placed.csv").read_text() == (tmp_path / "fitted.csv").read_text()
+
+
+def test_users_text_stays_text(run, tmp_path):
+    table = pd.DataFrame(
+        {"name": ["=1+1", *"abcde"], "p": ["[bold]", "\x1b[2J"] * 3, "q": list("xxyyxy")}
+    )
+    table.to_csv(tmp_path / "in.csv", index=False)
+    printed = run("mca", tmp_path / "in.csv", "--coordinates", tmp_path / "out.csv")
+    assert "[bold]" in printed.out
+    assert "\x1b" not in printed.out
+    assert pd.read_csv(tmp_path / "out.csv").name[0] == "'=1+1"
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--active", "patry"], "Did you mean 'party'"),
+        (["--coordinates", "rows.doc"], ".csv"),
+        (["--plot", "nowhere/map.png"], "folder"),
+        (["--supplementary-rows", "vote=Nobody"], "No row"),
+        (["--coordinates", "survey.csv"], "overwrite the input"),
+    ],
+)
+def test_a_refusal_is_a_message_and_writes_nothing(run, tmp_path, monkeypatch, options, message):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "survey.csv").write_bytes(ANES.read_bytes())
+    printed = run("mca", "survey.csv", "--save", "model", *options, status=1)
+    assert message in printed.err
+    assert not printed.out
+    assert [path.name for path in tmp_path.iterdir()] == ["survey.csv"]
+    assert (tmp_path / "survey.csv").read_bytes() == ANES.read_bytes()
+
+
+def test_help_loads_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "factormap", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "mca" in done.stdout
+    assert not {"numpy", "pandas", "numba"} & set(done.stderr.split())
