@@ -15,8 +15,8 @@ for module in ("methods",):
 def run(name):
     warnings.simplefilter("ignore")
     race = JOBS[name]()
-    race.ours()  # loads the compiled kernels
-    memory, ours = added_megabytes(race.ours), seconds(race.ours)
+    ours = seconds(race.ours)
+    memory = added_megabytes(race.ours)
     peers = {peer: seconds(call) for peer, call in race.peers.items()}
     cells = [
         JOBS[name].__doc__,

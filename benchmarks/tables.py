@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 ANSWERS = ["never", "rarely", "sometimes", "often", "always"]
 
@@ -24,3 +25,13 @@ def survey(rows, questions, levels=5, seed=0):
         cuts = np.quantile(values[:100_000], np.arange(1, levels) / levels)
         columns[f"q{q}"] = pd.Categorical.from_codes(np.searchsorted(cuts, values), names)
     return pd.DataFrame(columns)
+
+
+def word_counts(rows, columns, cells, topics, seed=0):
+    """Documents × words. Each topic draws its own share of words from a vocabulary of its own."""
+    random = np.random.default_rng(seed)
+    documents, words = random.integers(rows, size=cells), random.integers(columns, size=cells)
+    topic = documents % topics
+    own = random.random(cells) < 0.7 - 0.05 * topic
+    words[own] = (words // topics * topics + topic)[own] % columns
+    return sparse.csr_array((1.0 + random.poisson(1, cells), (documents, words)), (rows, columns))

@@ -58,11 +58,15 @@ class Case:
 
     def estimator(self):
         options = self.options
-        arguments = {
-            name: options[name]
-            for name in ("active", "supplementary", "weights", "column_weights", "scale")
-            if name in options
-        }
+        if self.method == "mfa":
+            wanted = ["groups", "supplementary_groups", "group_types", "weights"]
+        else:
+            wanted = ["active", "supplementary", "weights", "column_weights", "scale", "variant"]
+        arguments = {name: options[name] for name in wanted if name in options}
+        if "subset_columns" in options:
+            arguments["subset"] = options["subset_columns"]
+        if options.get("missing") == "iterative":
+            arguments["impute_rank"] = options["n_components"]
         if "weights" in options:
             arguments["frequency_weights"] = True
         if "missing" in options:
@@ -74,11 +78,21 @@ class Case:
     @cached_property
     def model(self):
         with warnings.catch_warnings(action="ignore", category=fm.DataWarning):
-            return self.estimator().fit(self.active)
+            model = self.estimator().fit(self.active)
+        if "subcloud" in self.options:
+            return fm.class_specific(model, self.active, self.options["subcloud"])
+        return model
 
     @cached_property
     def rows(self):
+        if "subcloud" in self.options:
+            variable, level = self.options["subcloud"]
+            return self.model.rows(self.active[self.active[variable] == level])
         return self.model.rows(self.active)
+
+    @property
+    def others(self):
+        return self.data.loc[self.options["supplementary_rows"]]
 
     def table(self, name):
         """Our counterpart of the case's table `name`."""
@@ -89,6 +103,27 @@ class Case:
             return table[["adjusted_eigenvalue", f"{subject}_share"]].set_axis(
                 ["eigenvalue", "share"], axis=1
             )
+        if name == "imputed.values":
+            return model.complete(self.active).select_dtypes("number")
+        if name == "imputed.indicator":
+            return model.complete(self.active, indicators=True)
+        if name == "joint":
+            return pd.DataFrame({"value": {"explained_share": model.explained_share_}})
+        if subject.startswith("varimax"):
+            return self.rotated(subject, measure)
+        if name in ("groups.lg", "groups.rv"):
+            return getattr(model, f"{measure}_")
+        if name == "groups.first_eigenvalue":
+            clouds = model.groups_, model.supplementary_groups_
+            return pd.concat([cloud.first_eigenvalues for cloud in clouds]).to_frame("eigenvalue")
+        if name == "inertia_ratio":
+            return model.inertia_ratio_.to_frame().T
+        if subject.endswith("partial_rows"):
+            return model.partial_rows(self.active if subject == "partial_rows" else self.others)[
+                measure
+            ]
+        if subject.endswith("partial_categories"):
+            return model.partial_categories_[measure]
         if measure == "eta2":
             return model.eta2_
         if name == "variables.contributions" and self.method == "mca":
@@ -98,12 +133,20 @@ class Case:
         if subject == "rows":
             return getattr(self.rows, measure)
         if subject in ("supplementary_rows", "predicted_rows"):
-            others = self.data.loc[self.options["supplementary_rows"]]
             if name == "predicted_rows.coordinates":
-                return model.transform(others)
-            return getattr(model.project(others), measure)
+                return model.transform(self.others)
+            return getattr(model.project(self.others), measure)
         found = getattr(model, subject.replace("excluded", "passive") + "_")
         return getattr(found, measure) if measure else found
+
+    def rotated(self, subject, measure):
+        """Each factor has a sign of its own."""
+        result = fm.varimax(self.model, normalize=subject == "varimax")
+        if measure == "variance":
+            return result.variance.to_frame().T
+        signs = np.sign((result.loadings * self.expected[f"{subject}.loadings"]).sum())
+        table = getattr(result, measure) * signs
+        return table.mul(self.signs, axis=0) if measure == "rotation" else table
 
     @cached_property
     def signs(self):
@@ -117,8 +160,11 @@ class Case:
     def comparable(self, name):
         """Our table `name`, with the case's rows, columns and signs."""
         found = matched(self.table(name), self.expected[name])
-        if name.rpartition(".")[2] in ("coordinates", "correlations", "v_test"):
-            return found * self.signs[found.columns]
+        signed = name.rpartition(".")[2] in ("coordinates", "correlations", "v_test")
+        if (signed and "groups." not in name) or "partial_rows" in name or "partial_cat" in name:
+            found *= self.signs[found.columns]
+        if name == "partial_axes.correlations":  # each has a sign of its own
+            found = found.mul(np.sign((found * self.expected[name]).sum(axis=1)), axis=0)
         return found
 
 

@@ -13,6 +13,11 @@ CLOUDS = [
     "variables_",
     "supplementary_variables_",
     "categories_",
+    "columns_",
+    "supplementary_columns_",
+    "groups_",
+    "supplementary_groups_",
+    "partial_axes_",
     "passive_categories_",
     "supplementary_categories_",
 ]
@@ -71,8 +76,11 @@ def assert_same_axes(found, expected, tolerance=1e-9):
 
 def assert_same_model(found, expected, tolerance=1e-9, but=()):
     """Every table is equal, signs included. Points are matched by label."""
-    assert_close(found.eigenvalues_, expected.eigenvalues_, tolerance)
+    if "eigenvalues" not in but:
+        assert_close(found.eigenvalues_, expected.eigenvalues_, tolerance)
     for name in CLOUDS:
+        if not hasattr(expected, name):
+            continue
         ours, theirs = getattr(found, name), getattr(expected, name)
         assert set(ours.coordinates.index) == set(theirs.coordinates.index)
         for table in set(theirs.tables) - set(but):

@@ -116,3 +116,26 @@ def test_help_loads_nothing_heavy():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "mca" in done.stdout
     assert not {"numpy", "pandas", "numba"} & set(done.stderr.split())
+
+
+def test_ca_famd_and_mfa(run, tmp_path):
+    times = ["dawn", "day", "dusk", "night"]
+    groups = {"bill": ["bill_length_mm", "bill_depth_mm"], "place": ["island", "year"]}
+    grouping = [f"--group={name}={','.join(columns)}" for name, columns in groups.items()]
+    jobs = [
+        ("ca", "wildlife_strikes", ["--active", ",".join(times)], fm.CA(active=times)),
+        ("famd", "penguins", ["--missing", "impute"], fm.FAMD(missing="impute")),
+        (
+            "mfa",
+            "penguins",
+            [*grouping, "--group-types", "place=categorical"],
+            fm.MFA(groups=groups, group_types={"place": "categorical"}),
+        ),
+    ]
+    for command, name, options, estimator in jobs:
+        with quietly():
+            expected = estimator.fit(getattr(fm.datasets, name)()).eigenvalues_
+        arguments = [command, fm.datasets.path(name), *options]
+        found = pd.DataFrame(json.loads(run(*arguments, "--json").out)["eigenvalues"])
+        assert_close(found[expected.columns], expected)
+        assert f"{command.upper()} of" in run(*arguments, "--plot", tmp_path / "map.png").out

@@ -6,18 +6,7 @@ from reference_cases import CASES
 
 pytestmark = pytest.mark.filterwarnings("ignore::factormap.DataWarning")
 
-NOT_OFFERED = ("dimdesc", "catdes", "ellipses", "typicality", "variance", "homogeneity", "varimax")
-
-
-def offered(case, name):
-    options = case.options
-    return (
-        case.name.startswith(("pca", "mca"))
-        and options.get("variant", "indicator") == "indicator"
-        and options.get("missing") != "iterative"
-        and "subcloud" not in options
-        and not name.startswith(NOT_OFFERED)
-    )
+NOT_OFFERED = ("dimdesc", "catdes", "ellipses", "typicality", "variance", "homogeneity", "clusters")
 
 
 @pytest.mark.parametrize(
@@ -26,12 +15,14 @@ def offered(case, name):
         pytest.param(case, name, id=f"{case.name}:{name}")
         for case in CASES
         for name in case.expected
-        if offered(case, name)
+        if not name.startswith(NOT_OFFERED)
     ],
 )
 def test_table(case, name):
     expected = case.expected[name]
-    if name in ("eigenvalues", "benzecri", "greenacre") or "categories." in name:
+    if name in ("eigenvalues", "benzecri", "greenacre") or (
+        "categories." in name and "partial" not in name
+    ):
         assert len(case.table(name)) == len(expected)
     error = (case.comparable(name) - expected).abs().to_numpy()
     assert np.all(error <= 1e-7 * expected.abs().max().to_numpy()), f"off by {error.max():.3g}"

@@ -7,14 +7,24 @@ from factormap.errors import DataError, DataWarning
 
 if TYPE_CHECKING:
     from factormap import datasets
+    from factormap.interpret.rotation import varimax
+    from factormap.methods.ca import CA
+    from factormap.methods.class_specific import class_specific
     from factormap.methods.disjunctive import disjunctive
+    from factormap.methods.famd import FAMD
     from factormap.methods.mca import MCA
+    from factormap.methods.mfa import MFA
     from factormap.methods.pca import PCA
     from factormap.present import plot
     from factormap.storage import load, save
 
 # Names load on first use, so that the command's help does not wait for Numba and scikit-learn.
 _HOMES = {
+    "CA": "methods.ca",
+    "FAMD": "methods.famd",
+    "MFA": "methods.mfa",
+    "class_specific": "methods.class_specific",
+    "varimax": "interpret.rotation",
     "MCA": "methods.mca",
     "PCA": "methods.pca",
     "disjunctive": "methods.disjunctive",
@@ -24,7 +34,8 @@ _HOMES = {
 _MODULES = {"datasets": "datasets", "plot": "present.plot"}
 
 __all__ = [
-    "MCA", "PCA", "DataError", "DataWarning", "datasets", "disjunctive", "load", "plot", "save",
+    "CA", "FAMD", "MCA", "MFA", "PCA", "DataError", "DataWarning",
+    "class_specific", "datasets", "disjunctive", "load", "plot", "save", "varimax",
 ]  # fmt: skip
 
 

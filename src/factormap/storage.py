@@ -20,28 +20,34 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from factormap.core.covariance import Margins
+from factormap.core.imputation import Imputer
 from factormap.core.moments import Moments, Sample
 from factormap.data.binning import Bins
 from factormap.data.kinds import Column
 from factormap.data.output import replacing
 from factormap.data.plan import Plan, Variables
 from factormap.data.settings import Settings
-from factormap.data.values import Type, label
+from factormap.data.values import Type
 from factormap.errors import DataError, Note
 from factormap.methods.base import Fit
+from factormap.methods.ca import CA
+from factormap.methods.class_specific import ClassSpecificMCA
+from factormap.methods.famd import FAMD
 from factormap.methods.mca import MCA
+from factormap.methods.mfa import MFA
 from factormap.methods.pca import PCA
 from factormap.results.roles import Columns
 from factormap.results.solution import Solution
 
 VERSION = 1
 
-MODELS = {model.__name__: model for model in (MCA, PCA)}
+MODELS = {model.__name__: model for model in (CA, ClassSpecificMCA, FAMD, MCA, MFA, PCA)}
+STATE = ("_fit", "_sklearn_output_config")
 RECORDS: dict[str, Any] = {
     record.__name__: record
     for record in (
         *(Bins, Column, Note, Plan, Settings, Variables),
-        *(Columns, Fit, Margins, Moments, Sample, Solution),
+        *(Columns, Fit, Imputer, Margins, Moments, Sample, Solution),
     )
 }
 SCALARS: dict[str, tuple[Any, Callable[[str], Any]]] = {
@@ -53,6 +59,14 @@ SCALARS: dict[str, tuple[Any, Callable[[str], Any]]] = {
     "decimal": (Decimal, Decimal),
 }
 """Values that are stored as their text, and how each is read back."""
+
+
+COMPOUNDS: dict[str, Callable[[Any], Any]] = {
+    "dict": dict,
+    "tuple": tuple,
+    "interval": lambda parts: pd.Interval(*parts),
+    "period": lambda parts: pd.Period(*parts),
+}
 
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:
@@ -111,7 +125,7 @@ def _encode(value: Any, archive: zipfile.ZipFile) -> Any:
         return {"array": name}
     kind = type(value).__name__
     if kind in MODELS:
-        fitted = {"_fit": value._fit} if hasattr(value, "_fit") else {}
+        fitted = {name: vars(value)[name] for name in STATE if name in vars(value)}
         return {kind: each([value.get_params(deep=False), fitted])}
     if kind in RECORDS:
         fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
@@ -120,8 +134,12 @@ def _encode(value: Any, archive: zipfile.ZipFile) -> Any:
         return {"dict": [each(pair) for pair in value.items()]}
     if isinstance(value, Iterable):
         return {"tuple": each(value)} if isinstance(value, tuple) else each(value)
-    if isinstance(value, pd.Interval) or value is pd.NA:  # a level, named in an argument
-        return label(value)
+    if isinstance(value, pd.Interval):
+        return {"interval": each([value.left, value.right, value.closed])}
+    if isinstance(value, pd.Period):
+        return {"period": [str(value), value.freqstr]}
+    if value is pd.NA:
+        return None
     raise DataError(f"Cannot save {value!r}, which the model has as a column name or an argument.")
 
 
@@ -138,10 +156,7 @@ def _decode(value: Any, archive: zipfile.ZipFile) -> Any:
             return np.load(member, allow_pickle=False)
     content = _decode(content, archive)
     if tag in MODELS:
-        model = MODELS[tag](**content[0])
-        if content[1]:
-            model._fit = content[1]["_fit"]
+        model: Any = MODELS[tag](**content[0])
+        vars(model).update({name: content[1][name] for name in STATE if name in content[1]})
         return model
-    return (
-        RECORDS[tag](**content) if tag in RECORDS else {"dict": dict, "tuple": tuple}[tag](content)
-    )
+    return RECORDS[tag](**content) if tag in RECORDS else COMPOUNDS[tag](content)

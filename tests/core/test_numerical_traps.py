@@ -100,3 +100,20 @@ def test_the_column_that_contributes_most_is_positive():
 def test_a_tie_of_contributions_goes_to_the_first_label():
     table = measurements(columns=2).set_axis(["b", "a"], axis=1)  # both contribute a half
     assert (fm.PCA().fit(table).eigenvectors_.loc["a"] > 0).all()
+
+
+def test_a_sum_of_a_large_and_a_small_column_hides_no_axis():
+    big, a, b, c = measurements(columns=4).to_numpy().T
+    table = np.c_[big * 1e8, a, big * 1e8 + a, b, c]
+    expected = np.linalg.svd(table - table.mean(axis=0), compute_uv=False)[:4] ** 2 / 200
+    np.testing.assert_allclose(
+        fm.PCA(scale=False).fit(table).singular_values_ ** 2, expected, rtol=1e-6
+    )
+
+
+def test_correlations_with_an_axis_of_a_tiny_unit():
+    table = measurements(columns=3) * [1, 1, 1e-17]
+    model = fm.PCA(scale=False).fit(table)
+    assert_close(model.variables_.communalities["dim3"], np.ones(3))
+    with pytest.raises(fm.DataError, match="project"):
+        model.rows(table.assign(x2=table.x2 + 1e-16))

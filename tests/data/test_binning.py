@@ -70,3 +70,13 @@ def test_deleted_rows_do_not_move_the_edges():
 def test_bad_bins_are_refused(bins):
     with pytest.raises(fm.DataError, match="bins"):
         classes(np.arange(100), bins=bins)
+
+
+def test_labels_state_the_edges_exactly():
+    counts = classes(np.arange(1950, 2050), bins={"v": [1999.5, 2009.5]})[0]
+    assert counts == {"<= 1999.5": 50, "(1999.5, 2009.5]": 10, "> 2009.5": 40}
+
+
+def test_edges_are_in_the_columns_time_zone():
+    days = pd.date_range("2020-01-01", periods=100, tz="America/New_York")
+    assert classes(days, bins={"v": ["2020-01-04"]})[0] == {"<= 2020-01-04": 4, "> 2020-01-04": 96}

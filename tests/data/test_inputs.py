@@ -9,7 +9,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from support import assert_close, assert_same_model, measurements, survey, with_gaps
+from support import assert_close, assert_same_model, measurements, survey
 
 import factormap as fm
 
@@ -57,7 +57,7 @@ LIBRARIES = {
 @pytest.mark.parametrize("library", LIBRARIES)
 def test_any_library(method, library, rows):
     convert, kind = LIBRARIES[library]
-    table = with_gaps(method.described(rows))
+    table = method.gappy(rows=rows)
     expected, model = method.fit(table), method.make(table).fit(convert(table))
     assert_same_model(model, expected)
     for found in model.transform(convert(table)), model.fit_transform(convert(table)):
@@ -91,7 +91,7 @@ def test_an_array_is_not_copied():
 
 
 def test_the_input_is_not_modified(method):
-    table = with_gaps(method.described())
+    table = method.gappy()
     before = table.copy(deep=True)
     method.fit(table).rows(table)
     pd.testing.assert_frame_equal(table, before)
@@ -141,3 +141,21 @@ def test_batches_ask_for_what_needs_a_whole_column():
     whole = fm.MCA().fit(table)
     model = fm.MCA(bins=whole.bin_edges_).partial_fit(table[:70]).partial_fit(table[70:])
     assert_same_model(model, whole)
+
+
+def test_integer_names_that_arrow_turned_into_text():
+    table = pd.DataFrame(measurements().to_numpy())
+    model = fm.PCA().fit(table)
+    assert_close(
+        model.transform(pa.table(table).select([4, 2, 0, 1, 3])).to_pandas(), model.transform(table)
+    )
+
+
+def test_a_column_that_was_empty_in_the_first_batch_is_judged_later():
+    model = (
+        fm.MCA()
+        .partial_fit(survey().assign(x=None))
+        .partial_fit(survey().assign(x=measurements().x0))
+    )
+    with pytest.raises(fm.DataError, match="'x'.*bins"):
+        _ = model.eigenvalues_

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from estimators import CA, FAMD, MCA, MFA, PCA
 from support import assert_close, assert_same_model, measurements, quietly, survey, weights
 
 import factormap as fm
@@ -18,6 +19,8 @@ NAMES = [f"person {i}" for i in range(200)]
 @pytest.mark.parametrize("missing", ["auto", "drop"])
 def test_a_column_that_does_not_vary_is_dropped(method, values, missing):
     table = method.table()
+    if method.name == "CA" and not isinstance(values, str):
+        values = 0  # a constant column of counts is a profile like any other
     untidy = table.assign(flat=values)
     with pytest.warns(fm.DataWarning, match="'flat'"):
         model = method.fit(untidy, missing=missing)
@@ -41,7 +44,7 @@ def test_a_declared_level_that_never_occurs_is_ignored(method):
 )
 def test_an_identifier_labels_the_rows(method, header, values):
     table = method.table()
-    untidy = table.assign(**{header: values})
+    untidy = pd.DataFrame({header: values}).join(table)
     model = method.fit(untidy)
     assert_same_model(model, method.fit(table))
     assert model.rows(untidy).coordinates.index.tolist() == list(values)
@@ -59,6 +62,7 @@ def test_an_argument_overrides_an_identifier():
     assert model.supplementary_variables_.coordinates.index.tolist() == ["id"]
 
 
+@pytest.mark.parametrize("method", [PCA, CA, MCA, FAMD], ids=str)  # groups name their columns
 def test_free_text_is_refused(method):
     table = method.table().assign(comment=NAMES[:150] + NAMES[:50])
     with pytest.raises(fm.DataError, match=r"'comment'.*person 0.*`index`.*`ignore`"):
@@ -96,9 +100,10 @@ def test_numbers_with_stray_words_are_refused(method, values, kind):
         method.fit(method.table().assign(income=column))
 
 
-def test_active_dates_are_refused_outside_an_mca():
+@pytest.mark.parametrize("method", [PCA, CA, FAMD, MFA], ids=str)
+def test_active_dates_are_refused_outside_an_mca(method):
     with pytest.raises(fm.DataError, match=r"'day'.*supplementary"):
-        fm.PCA().fit(measurements().assign(day=pd.date_range("2020", periods=200)))
+        method.fit(method.table().assign(day=pd.date_range("2020", periods=200)))
 
 
 def test_infinities_are_refused(method):
@@ -186,3 +191,40 @@ def test_too_many_categories_are_refused():
     table = survey(120_000).assign(comment=lambda t: (t.index // 2).astype(str) + " words")
     with pytest.raises(fm.DataError, match=r"'comment'.*limit|limit.*'comment'"), quietly():
         fm.MCA(active=["q0", "comment"]).fit(table)
+
+
+@pytest.mark.parametrize("method", [FAMD, MFA], ids=str)
+def test_integers_are_numbers_and_booleans_categories(method):
+    model = method.fit(method.table().assign(n=np.arange(200) % 3, flag=np.arange(200) % 2 > 0))
+    assert "n" in model.variables_.coordinates.index
+    assert ("flag", "True") in model.categories_.coordinates.index
+
+
+def test_empty_rows_and_negative_cells_in_a_ca():
+    table = CA.table()
+    untidy = pd.concat([table, table[:2] * 0], ignore_index=True)
+    with pytest.warns(fm.DataWarning, match="Dropped 2 empty rows"):
+        model = fm.CA().fit(untidy)
+    assert_same_model(model, fm.CA().fit(table))
+    assert model.rows(untidy).coordinates[200:].isna().all(axis=None)
+    untidy.loc[5, "x2"] = -3
+    with pytest.raises(fm.DataError, match="Negative.*'x2', row 6 holds -3"):
+        fm.CA().fit(untidy)
+
+
+@pytest.mark.parametrize("method", [PCA, FAMD, MFA], ids=str)
+@pytest.mark.parametrize(
+    "change", [lambda x: x + 1e9, lambda x: x * 1e-17, lambda x: x.astype("f4")]
+)
+def test_offsets_units_and_float32(method, change):
+    table = method.table()
+    numbers = (table.select_dtypes("number") * 1024).round() / 1024
+    assert_same_model(
+        method.fit(table.assign(**change(numbers))), method.fit(table.assign(**numbers))
+    )
+
+
+def test_a_column_of_another_kind_is_refused_at_transform():
+    model = fm.PCA().fit(measurements())
+    with pytest.raises(fm.DataError, match="'x0' holds dates"):
+        model.transform(measurements().assign(x0=pd.date_range("2020", periods=200)))

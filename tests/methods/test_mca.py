@@ -144,3 +144,30 @@ def test_a_supplementary_postcode_costs_no_square():
     assert_close(
         model.supplementary_categories_.coordinates.loc["postcode"].loc[means.index], means
     )
+
+
+def test_the_burt_variant_is_the_ca_of_the_burt_table():
+    model = fm.MCA(variant="burt").fit(survey())
+    expected = fm.CA().fit(model.burt_)
+    assert_close(model.eigenvalues_.iloc[:, :3], expected.eigenvalues_)
+    assert_close(model.categories_.coordinates, expected.columns_.coordinates)
+    assert_close(model.categories_.cos2, expected.columns_.cos2)
+
+
+def test_a_joint_analysis_of_two_questions_is_their_ca():
+    table = survey()[["q2", "q3"]]
+    model = fm.MCA(3, variant="joint").fit(table)
+    assert_close(model.explained_share_, 1)
+    assert_close(model.rows(table).contributions.sum(), np.ones(3))
+
+
+def test_a_subcloud_by_level_or_by_mask():
+    table, w = survey().assign(sex=["f", "m"] * 100), weights()
+    model = fm.MCA(ignore=["sex"]).fit(table, sample_weight=w)
+    found = fm.class_specific(model, table, {"sex": "f"}, w)
+    assert_same_model(fm.class_specific(model, table, table.sex == "f", w), found)
+    cloud = fm.MCA(None, ignore=["sex"]).fit_transform(table, sample_weight=w)[::2]
+    assert_close(
+        found.singular_values_,
+        fm.PCA(scale=False).fit(cloud, sample_weight=w[::2]).singular_values_,
+    )

@@ -9,9 +9,13 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from sklearn.compose import ColumnTransformer
 from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import Pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
-from support import assert_close, assert_same_model, quietly, survey, weights, with_gaps
+from support import assert_close, assert_same_model, quietly, survey, weights
 
 import factormap as fm
 
@@ -28,7 +32,10 @@ def expected_failures(estimator):
 
 
 @pytest.mark.filterwarnings("ignore::factormap.DataWarning")
-@parametrize_with_checks([fm.PCA(), fm.MCA()], expected_failed_checks=expected_failures)
+@parametrize_with_checks(
+    [fm.PCA(), fm.CA(), fm.MCA(), fm.FAMD(), fm.MFA(groups={"first": [0]})],
+    expected_failed_checks=expected_failures,
+)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
@@ -74,7 +81,7 @@ def test_flipped_is_a_new_model(method):
 def test_editing_a_table_leaves_the_model_alone(method):
     table = method.described()
     model = method.fit(table)
-    edited = model.supplementary_variables_.correlations
+    edited = model.supplementary_categories_.v_test
     edited.iloc[:] = 0.0
     model.singular_values_[:] = 0
     assert_same_model(model, method.fit(table))
@@ -96,7 +103,7 @@ def test_a_refused_batch_leaves_the_model_as_it_was(method):
 
 
 def test_a_saved_model_is_whole(method, tmp_path):
-    table = with_gaps(method.described())
+    table = method.gappy()
     with quietly():
         model = method.fit(table).flipped("dim1")
         fm.save(model, tmp_path / "model")
@@ -133,3 +140,16 @@ def test_bad_model_files_are_refused(tmp_path):
         archive.writestr("model.json", json.dumps({"format": "factormap", "version": 99}))
     with pytest.raises(fm.DataError, match="newer"):
         fm.load(path)
+
+
+@pytest.mark.filterwarnings("ignore::factormap.DataWarning")
+def test_a_search_over_a_pipeline_with_a_level_in_one_fold(method):
+    table = method.described()
+    table.loc[0, ["region", "q1"] if method.categories else "region"] = "once"
+    target = method.fit(table).transform(table).dim1 > 0
+    axes = ColumnTransformer([("axes", method.make(table), list(table.columns))])
+    pipeline = Pipeline([("columns", axes), ("classify", LogisticRegression(C=1e4))])
+    grid = {"columns__axes__n_components": [2, 3]}
+    search = GridSearchCV(pipeline, grid, cv=4, error_score="raise").fit(table, target)
+    assert search.best_score_ > 0.85
+    assert search.best_estimator_[0].get_feature_names_out()[0] == "axes__dim1"

@@ -164,7 +164,7 @@ predicted <- function(d, o, run) {
 }
 
 # missMDA's indicator columns, in the order of the factors' levels.
-indicators <- function(x, d) labelled(as.matrix(x), rownames(d), unlist(lapply(d, levels)))
+indicators <- function(x, d) labelled(as.matrix(x), rownames(d), unlist(lapply(d, levels), use.names = FALSE))
 
 # Peers ------------------------------------------------------------------------------------------
 
@@ -262,7 +262,7 @@ joint_mca <- function(d, k, run) {
   explained <- (sum(eigenvalues) - diagonal) / (sum(res$subinertia) - diagonal)
   list(
     eigenvalues = spectrum(eigenvalues)[, "eigenvalue", drop = FALSE],
-    categories.coordinates = labelled(res$colpcoord[, 1:k], unlist(lapply(d, levels))),
+    categories.coordinates = labelled(res$colpcoord[, 1:k], unlist(lapply(d, levels), use.names = FALSE)),
     joint = labelled(matrix(explained), "explained_share", "value")
   )
 }
@@ -475,8 +475,9 @@ case("ca_strikes", "wildlife_strikes.csv",
 case("ca_strikes_subset", "wildlife_strikes.csv",
   active = PHASES, subset_columns = c("climb", "descent", "approach"), n_components = 3
 )
-# Without the approach, the two tables have different row margins.
-case("mfa_strikes_frequency", "wildlife_strikes.csv",
+# Without the approach, the two tables have different row margins. Each has three axes of its own,
+# and FactoMineR would list a fourth made of rounding error.
+case("mfa_strikes_frequency", "wildlife_strikes.csv", n_components = 3,
   groups = list(phase = setdiff(PHASES, "approach"), time = TIMES),
   group_types = list(phase = "frequency", time = "frequency")
 )

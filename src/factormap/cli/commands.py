@@ -4,7 +4,7 @@ import os
 import sys
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from cyclopts import App
 
@@ -66,6 +66,7 @@ def mca(
     /,
     *,
     bins: Names = None,
+    variant: Literal["indicator", "burt", "joint"] = "indicator",
     passive: Passive = PASSIVE,
     roles: Roles = ROLES,
     reading: Reading = READING,
@@ -79,8 +80,81 @@ def mca(
         The table.
     bins
         Classes for numbers and dates: a count (5 by default), COLUMN=count or COLUMN=edge,edge.
+    variant
+        Analyse the disjunctive table, the Burt table, or its off-diagonal blocks.
     """
-    _analyse("MCA", file, run, roles, reading, passive, bins=options.bins(bins))
+    _analyse("MCA", file, run, roles, reading, passive, bins=options.bins(bins), variant=variant)
+
+
+@app.command
+def ca(file: Path, /, *, subset: Names = None, roles: Roles = ROLES, run: Run = RUN) -> None:
+    """Correspondence analysis of a table of counts.
+
+    Parameters
+    ----------
+    file
+        The table.
+    subset
+        Analyse only these columns, with the margins of all the active ones.
+    """
+    _analyse("CA", file, run, roles, subset=options.split(subset) or None)
+
+
+@app.command
+def famd(
+    file: Path,
+    /,
+    *,
+    passive: Passive = PASSIVE,
+    roles: Roles = ROLES,
+    reading: Reading = READING,
+    run: Run = RUN,
+) -> None:
+    """Factor analysis of numeric and categorical columns together.
+
+    Parameters
+    ----------
+    file
+        The table.
+    """
+    _analyse("FAMD", file, run, roles, reading, passive)
+
+
+@app.command
+def mfa(
+    file: Path,
+    /,
+    *,
+    group: Names,
+    supplementary_groups: Names = None,
+    group_types: Names = None,
+    index: str | None = None,
+    passive: Passive = PASSIVE,
+    reading: Reading = READING,
+    run: Run = RUN,
+) -> None:
+    """Multiple factor analysis of columns that come in groups.
+
+    Parameters
+    ----------
+    file
+        The table.
+    group
+        A group of columns, as NAME=a,b,c. Repeat it for each group.
+    supplementary_groups
+        The groups that do not shape the axes.
+    group_types
+        NAME=type, from scaled, centered, categorical, mixed and frequency.
+    index
+        The column that labels the rows.
+    """
+    types = options.assignments("--group-types", options.split(group_types))
+    arguments = {
+        "groups": options.assignments("--group", group),
+        "supplementary_groups": options.split(supplementary_groups),
+        "group_types": {name: "".join(kind) for name, kind in types.items()},
+    }
+    _analyse("MFA", file, run, reading, passive, index=index, **arguments)
 
 
 @app.command

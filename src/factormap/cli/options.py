@@ -45,8 +45,10 @@ class Reading:
     """The column of row weights."""
     frequency_weights: Flag = False
     """The weights are counts of observations."""
-    missing: Literal["auto", "category", "drop", "error"] = "auto"
+    missing: Literal["auto", "category", "drop", "impute", "error"] = "auto"
     """With auto, a number takes its mean and a missing answer is passive."""
+    impute_rank: int = 2
+    """The number of axes from which gaps are imputed."""
 
     def arguments(self) -> dict[str, Any]:
         return vars(self) | {
@@ -61,9 +63,11 @@ class Passive:
     """Categories that do not shape the axes, as VARIABLE=level,level. May be repeated."""
     min_share: float = 0
     """Make passive the categories with a smaller share of the rows, such as 0.05."""
+    unknown: Literal["passive", "error"] = "passive"
+    """What becomes of a level that only supplementary or later rows have."""
 
     def arguments(self) -> dict[str, Any]:
-        return {"passive": assignments("--passive", self.passive), "min_share": self.min_share}
+        return vars(self) | {"passive": assignments("--passive", self.passive)}
 
 
 @Parameter(name="*")

@@ -2,17 +2,20 @@
 
 import sys
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 from rich.console import Console
 
 import factormap as fm
 from factormap.cli.options import Run, assignments, tell
-from factormap.data.coder import ZERO_WEIGHT, Weights
 from factormap.data.inputs import as_table
 from factormap.data.kinds import id_like
 from factormap.data.output import replacing
-from factormap.data.table import Table
+from factormap.data.table import Chunk, Table
+from factormap.data.values import as_levels
+from factormap.data.weights import Weights
+from factormap.engines.local import each
 from factormap.errors import DataError, listing, suggestion
 from factormap.methods.base import Analysis
 from factormap.present import coordinates, summary
@@ -26,18 +29,13 @@ def analyse(model: Analysis, file: Path, run: Run) -> None:
         drafts = _drafts(stack, outputs, [file])
         table = as_table(file)
         model.fit(table, sample_weight=_weights(model, table, run))
-        if run.supplementary_rows and not model._solution.margins.sample.left_out.get(ZERO_WEIGHT):
-            raise DataError(
-                f"No row matches --supplementary-rows {listing(run.supplementary_rows)}."
-            )
         for note in model._solution.notes:
             if not note.warns:
                 tell("note", note.text)
         if "coordinates" in drafts:
             coordinates.write(model._rows.frames(table, fitted=True), drafts["coordinates"])
         if "plot" in drafts:
-            draw = fm.plot.categories if len(model.categories_) else fm.plot.correlation_circle
-            draw(model).savefig(drafts["plot"])
+            fm.plot.main_map(model, table).savefig(drafts["plot"])
         if "save" in drafts:
             fm.save(model, drafts["save"])
     if run.json:
@@ -91,7 +89,14 @@ def _weights(model: Analysis, table: Table, run: Run) -> Weights | None:
                 f"--supplementary-rows names the column {name!r}, which the table does not have. "
                 + suggestion(name, table.names)
             )
+        found = set().union(*each(table, [name], partial(_levels, name, chosen[name])))
+        if absent := [level for level in chosen[name] if level not in found]:
+            raise DataError(f"No row matches --supplementary-rows {name}={absent[0]}.")
     selectors = [name for name in chosen if name not in mentioned and not id_like(name)]
     if selectors and "ignore" in vars(model):
         model.set_params(ignore=settings.ignore + selectors)
     return Weights(settings.weights, zero=dict(chosen.items()))
+
+
+def _levels(name: str, wanted: list[str], chunk: Chunk) -> set[str]:
+    return set(wanted).intersection(as_levels(chunk.column(name), name).labels)

@@ -7,8 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from factormap.core.batch import Array, Key, Name
+from factormap.core.lanczos import Operator, leading
 from factormap.core.moments import Moments, Sample
 from factormap.core.solver import EPSILON, decompose
+
+MOST_DENSE = 3000
+"""The largest covariance matrix of which every eigenvalue is taken."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,11 @@ class Margins:
     def is_number(self) -> Array:
         return np.array([level is None for _, level in self.keys], dtype=bool)
 
+    def label(self, column: int) -> tuple[str, str]:
+        """What a column sorts by, where the axes need an order that no input can change."""
+        name, level = self.keys[column]
+        return str(name), level or ""
+
     def rounding(self, single: list[Name]) -> Array:
         """The variance that comes from storing each number, in float32 for those in `single`."""
         step = np.where(self.is_number, 4 * EPSILON, 0.0)
@@ -46,7 +55,8 @@ class Margins:
 
         An indicator's sums are not centred, and add the same weights over and over.
         """
-        summing = np.where(self.is_number, 1e-13 * self.variance, 1e-10 * np.abs(self.centre))
+        squares = 1e-13 * self.variance + 1e-14 * self.centre**2
+        summing = np.where(self.is_number, squares, 1e-10 * np.abs(self.centre))
         return np.asarray(self.rounding(single) + summing)
 
 
@@ -70,30 +80,48 @@ class Covariance(ABC):
         """C[columns, targets]."""
 
     @abstractmethod
-    def times(self, columns: Array, coefficients: Array) -> Array:
-        """C[:, columns] @ coefficients: the covariance of every column with some combinations."""
+    def times(self, columns: Array, coefficients: Array, targets: Array | None = None) -> Array:
+        """C[targets, columns] @ coefficients: the covariances of columns with some combinations."""
 
     @abstractmethod
     def variances_where_present(self, columns: Array, coefficients: Array) -> dict[Name, Array]:
-        """For each uncrossed number with gaps, the combinations' variances over its own rows."""
+        """For each supplementary number with gaps, the combinations' variances on its own rows."""
 
     def spectrum(self, columns: Array, root: Array, noise: Array, count: int | None) -> Spectrum:
         """The eigenproblem of the `columns`, each multiplied by its `root`."""
-        matrix = self.block(columns, columns) * root * root[:, None]
-        return Spectrum(*decompose(matrix, noise[columns] * root**2))
+        matrix, noise = self.block(columns, columns), noise[columns] * root**2
+        matrix *= root
+        matrix *= root[:, None]
+        if count is not None and len(columns) > max(MOST_DENSE, 20 * count):
+            return self._by_lanczos(matrix.__matmul__, columns, noise, count)
+        return Spectrum(*decompose(matrix, noise, count))
+
+    def _by_lanczos(self, operator: Operator, columns: Array, noise: Array, count: int) -> Spectrum:
+        labels = [self.margins.label(j) for j in columns.tolist()]
+        order = np.array(sorted(range(len(labels)), key=labels.__getitem__))
+        values, vectors = leading(operator, order, noise, count)
+        return Spectrum(values, vectors, complete=len(values) < count)
 
     def norms(self, columns: Array, root: Array, targets: Array) -> Array:
         """For each target, Σ (root · covariance)² over the `columns`."""
-        return np.asarray(root**2 @ self.block(columns, targets) ** 2)
+        block = self.block(columns, targets)
+        return np.asarray(root**2 @ np.square(block, out=block))
+
+    def overlaps(self, groups: list[tuple[Array, Array]]) -> Array:
+        """For each two groups of (columns, roots), the sum of their squared covariances."""
+        return np.array(
+            [[theirs**2 @ self.norms(*group, at) for at, theirs in groups] for group in groups]
+        )
 
 
 class MomentCovariance(Covariance):
     """Covariances read from the moments."""
 
     def __init__(self, moments: Moments) -> None:
+        self.moments = moments
         weight, observed = moments.sample.weight, moments.observed()
         offset = np.divide(moments.sums, observed, np.zeros(len(observed)), where=observed > 0)
-        self._moments = centred = moments.moved(-offset)
+        self._centred = centred = moments.moved(-offset)
         self._means = centred.sums / weight
         variance = np.maximum(centred.squares / weight - self._means**2, 0.0)
         self.margins = Margins(
@@ -106,18 +134,19 @@ class MomentCovariance(Covariance):
         )
 
     def block(self, columns: Array, targets: Array) -> Array:
-        block = self._moments.cross[np.ix_(columns, targets)]
+        block = self._centred.cross[np.ix_(columns, targets)]
         block /= self.margins.sample.weight
         block -= np.outer(self._means[columns], self._means[targets])
         return np.asarray(block)
 
-    def times(self, columns: Array, coefficients: Array) -> Array:
-        products = self._moments.cross.T @ self._spread(columns, coefficients)
+    def times(self, columns: Array, coefficients: Array, targets: Array | None = None) -> Array:
+        products = self._centred.cross.T @ self._spread(columns, coefficients)
         means = np.outer(self._means, self._means[columns] @ coefficients)
-        return np.asarray(products / self.margins.sample.weight - means)
+        products = products / self.margins.sample.weight - means
+        return np.asarray(products if targets is None else products[targets])
 
     def variances_where_present(self, columns: Array, coefficients: Array) -> dict[Name, Array]:
-        margins, whole = self.margins, self._moments
+        margins, whole = self.margins, self._centred
         if not whole.absent:
             return {}
         crossed = len(whole.cross)
@@ -138,6 +167,6 @@ class MomentCovariance(Covariance):
         return variances
 
     def _spread(self, columns: Array, coefficients: Array) -> Array:
-        spread = np.zeros((len(self._moments.cross), coefficients.shape[1]))
+        spread = np.zeros((len(self._centred.cross), coefficients.shape[1]))
         spread[columns] = coefficients
         return spread

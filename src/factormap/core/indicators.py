@@ -11,7 +11,7 @@ from math import isqrt
 import numpy as np
 
 from factormap.core.batch import Array, Block
-from factormap.core.machine import LANES, add_lanes, kernel
+from factormap.core.machine import LANES, add_lanes, aligned_zeros, in_lanes, kernel
 
 
 class Indicators:
@@ -51,13 +51,13 @@ class Indicators:
 
     def times(self, vectors: Array, out: Array) -> None:
         """Write X @ vectors to `out`."""
-        count = vectors.shape[1]
-        padded = np.zeros((self.width + 1, -(-count // LANES) * LANES))
-        padded[:-1, :count] = vectors
-        _look_up(self.codes, self.starts, padded[self.members].sum(axis=1), out)
+        table = np.vstack([vectors, np.zeros(vectors.shape[1])])[self.members].sum(axis=1)
+        # Enough rows at a time that a pack's table is used many times once it is in cache.
+        sums = aligned_zeros(256 if len(table) < 4096 else 4096, LANES)
+        _look_up(self.codes, self.starts, in_lanes(table), sums, out)
 
     def new_sums(self, count: int) -> Array:
-        return np.zeros((self.starts[-1], count))
+        return aligned_zeros(self.starts[-1], count)
 
     def accumulate(self, sums: Array, values: Array, first_row: int = 0) -> None:
         """Add rows of `values` to the `sums` of their combinations."""
@@ -115,18 +115,17 @@ def _pack(source: Array, sizes: Array, bounds: Array, codes: Array) -> None:
 
 
 @kernel
-def _look_up(codes: Array, starts: Array, table: Array, out: Array) -> None:
+def _look_up(codes: Array, starts: Array, table: Array, sums: Array, out: Array) -> None:
     rows, count = out.shape
     width = table.shape[1]
-    sums = np.empty((256, LANES))
-    for first in range(0, rows, 256):
-        height = min(256, rows - first)
+    for first in range(0, rows, len(sums)):
+        height = min(len(sums), rows - first)
         for lane in range(0, count, LANES):
             sums[:] = 0.0
             for pack in range(len(codes)):
                 packed, start = codes[pack, first:], starts[pack] * width + lane
                 for i in range(height):
-                    add_lanes(sums, i * LANES, table, start + packed[i] * width)
+                    add_lanes(sums, i * LANES, table, start + packed[i] * width, 1.0)
             for j in range(min(LANES, count - lane)):
                 column = out[first:, lane + j]
                 for i in range(height):
@@ -141,7 +140,7 @@ def _scatter(codes: Array, starts: Array, first_row: int, values: Array, sums: A
         packed, own = codes[pack, first_row:], sums[starts[pack] :]
         for lane in range(0, whole, LANES):
             for i in range(rows):
-                add_lanes(own, packed[i] * width + lane, values, i * width + lane)
+                add_lanes(own, packed[i] * width + lane, values, i * width + lane, 1.0)
         for j in range(width - whole):
             into, column = own[:, whole + j], values[:, whole + j]
             for i in range(rows):

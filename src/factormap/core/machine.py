@@ -6,10 +6,13 @@ The instructions are portable LLVM: a processor with narrower registers runs the
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
+import numpy as np
 from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic
+
+from factormap.core.batch import Array
 
 LANES = 8
 
@@ -22,6 +25,24 @@ def kernel(function: Function) -> Function:
         return cast(Function, njit(nogil=True, cache=True)(function))
     except RuntimeError:  # no folder is writable, so each process compiles for itself
         return cast(Function, njit(nogil=True)(function))
+
+
+def aligned_zeros(rows: int, width: int) -> Array:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    flat = np.zeros(rows * width + LANES)
+    start = -flat.ctypes.data // 8 % LANES
+    return flat[start : start + rows * width].reshape(rows, width)
+
+
+def padded_width(count: int) -> int:
+    return -(-count // LANES) * LANES
+
+
+def in_lanes(values: Array) -> Array:
+    """A copy that is aligned, and padded with zeros to whole vectors."""
+    padded = aligned_zeros(len(values), padded_width(values.shape[1]))
+    padded[:, : values.shape[1]] = values
+    return padded
 
 
 def _pointer(context: Any, builder: Any, kind: Any, array: Any, at: Any, vector: Any) -> Any:
@@ -56,17 +77,17 @@ def _matches(_: Any, codes: Any, start: Any, level: Any) -> Any:
     return types.uint64(codes, types.intp, types.uint8), build
 
 
-def _add_lanes(_: Any, target: Any, to: Any, source: Any, start: Any) -> Any:
-    """Add `LANES` doubles of `source` to `target`, at flat positions of contiguous arrays."""
+def _add_lanes(_: Any, target: Any, to: Any, source: Any, start: Any, factor: Any) -> Any:
+    """Add `factor` × `LANES` doubles of `source` to `target`, at flat positions."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         vector = ir.VectorType(ir.DoubleType(), LANES)
         into = _pointer(context, builder, target, arguments[0], arguments[1], vector)
         added = _pointer(context, builder, source, arguments[2], arguments[3], vector)
-        total = builder.fadd(builder.load(into, align=8), builder.load(added, align=8))
-        builder.store(total, into, align=8)
+        scaled = builder.fmul(builder.load(added, align=8), _splat(builder, arguments[4], vector))
+        builder.store(builder.fadd(builder.load(into, align=8), scaled), into, align=8)
 
-    return types.none(target, types.intp, source, types.intp), build
+    return types.none(target, types.intp, source, types.intp, types.float64), build
 
 
 def _tile(vectors: int) -> Any:

@@ -17,6 +17,9 @@ from factormap.core.batch import MISSING, Array, Batch, Block, Key, Name
 from factormap.core.burt import burt
 from factormap.core.numbers import Shifted
 
+MOST_CROSSED = 5000
+"""The limit on the crossed columns of the moments, which hold its square."""
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -32,7 +35,7 @@ class Sample:
         rows, weights = len(batch), batch.weights
         if weights is None:
             return cls(rows, float(rows), float(rows), batch.left_out)
-        return cls(rows, float(weights.sum()), float(weights @ weights), batch.left_out)
+        return cls(rows, float(weights.sum()), float(np.square(weights).sum()), batch.left_out)
 
     def merge(self, other: "Sample") -> "Sample":
         return Sample(
@@ -63,7 +66,7 @@ class Moments:
     squares: Array
     cross: Array
     absent: dict[Name, "Moments"] = field(default_factory=dict)
-    """For an uncrossed number with gaps, the moments of the rows that lack it."""
+    """For a supplementary number with gaps, the moments of the rows that lack it."""
 
     @cached_property
     def position(self) -> dict[Key, int]:

@@ -8,10 +8,19 @@ import numpy as np
 
 from factormap.core.batch import MISSING, Array, Batch, Block, Key, Name, spans
 from factormap.core.indicators import Indicators
-from factormap.core.machine import LANES, add_tile_1, add_tile_2, add_tile_3, kernel
+from factormap.core.machine import (
+    LANES,
+    add_tile_1,
+    add_tile_2,
+    add_tile_3,
+    aligned_zeros,
+    kernel,
+    padded_width,
+)
+from factormap.core.threads import in_threads, ranges
 from factormap.errors import DataError
 
-NARROW = 400
+NARROW = 512
 """Up to this many columns, BLAS spends more on rearranging a block than our tiles on the whole."""
 TALL = 4096
 """Under this many rows the tiles are not worth compiling."""
@@ -28,8 +37,9 @@ class Side:
         if len(block) and block.names:
             # Any point near the mean will do, so a few rows are enough.
             rows = slice(None, None, max(1, len(block) // 64))
-            shares = np.ones(len(block.numbers[rows])) if weights is None else weights[rows]
-            self.shift = shares / shares.sum() @ block.numbers[rows]
+            sample = block.dense(rows)
+            shares = np.ones(len(sample)) if weights is None else weights[rows]
+            self.shift = shares / shares.sum() @ sample
 
     def flag_gaps(self) -> None:
         gaps = self.block.gaps()
@@ -58,7 +68,7 @@ class Side:
 
     def write(self, rows: slice, factors: Array, column: int, buffer: Array) -> None:
         if self.width:
-            _shift(self.block.numbers[rows], self.shift, self.gappy, factors, column, buffer)
+            _shift(self.block.dense(rows), self.shift, self.gappy, factors, column, buffer)
 
 
 class Shifted:
@@ -75,15 +85,19 @@ class Shifted:
                 own.flag_gaps()
                 rest.flag_gaps()
                 if not self._multiply():
-                    raise self._overflow()
+                    raise overflow([batch.crossed, batch.others])
         self.keys = own.keys + rest.keys
         self.crossed = own.width
         self.shift = np.concatenate(
             [np.pad(side.shift, (0, len(side.gappy))) for side in self._sides]
         )
         self.tallies = np.concatenate([own.tallies(), rest.tallies()])
+        watched = set(batch.watched)
         self.lacking: dict[Name, Array] = {
-            rest.block.names[j]: rows for j, rows in zip(rest.gappy, rest.gaps.T, strict=True)
+            side.block.names[j]: rows
+            for side in self._sides
+            for j, rows in zip(side.gappy, side.gaps.T, strict=True)
+            if side.block.names[j] in watched
         }
 
     def _factors(self, power: float) -> Array:
@@ -93,30 +107,23 @@ class Shifted:
         """Take the sums, squares and cross-products; stop early if they are not finite."""
         own, rest = self._sides
         height, width = 1 + own.width, 1 + own.width + rest.width
-        tiled = width <= NARROW and self._rows >= TALL
-        padded = -(-width // LANES) * LANES if tiled else width
+        tiled, padded = _tiling(self._rows, width)
         products, squares = np.zeros((padded if tiled else height, padded)), np.zeros(rest.width)
         if width > 1 and self._rows:
-            roots, ranges = self._factors(0.5), spans(self._rows, width)
-            buffer = _aligned_zeros(ranges[0].stop, padded)
-            for rows in ranges:
+            roots, pieces = self._factors(0.5), spans(self._rows, width)
+            buffer = aligned_zeros(pieces[0].stop, padded)
+            for rows in pieces:
                 block = buffer[: rows.stop - rows.start]
                 block[:, 0] = roots[rows]
                 own.write(rows, roots[rows], 1, block)
                 rest.write(rows, roots[rows], height, block)
-                if tiled:
-                    _upper_product(block, height, products)
-                else:
-                    products[:, :height] += block[:, :height].T @ block[:, :height]
-                    products[:, height:] += block[:, :height].T @ block[:, height:]
+                _add_product(block, height, products, tiled)
                 if rest.width:
                     squares += np.einsum("ij,ij->j", block[:, height:width], block[:, height:width])
                 if not np.isfinite(products[0].sum()):
                     return False
         self.sums, self.cross = products[0, 1:width], products[1:height, 1:width]
-        if tiled:
-            square = self.cross[:, : own.width]
-            square[:] = np.triu(square) + np.triu(square, 1).T
+        self.cross[:, : own.width] = _mirrored(self.cross[:, : own.width])
         self.squares = np.concatenate([self.cross.diagonal(), squares])
         return bool(np.isfinite(self.squares).all())
 
@@ -126,10 +133,10 @@ class Shifted:
             return np.zeros((block.sizes.sum(), count))
         own, rest = self._sides
         indicators = Indicators(block, min(256, self._rows // 16))
-        weights, ranges = self._factors(1), spans(self._rows, count)
-        buffer = _aligned_zeros(ranges[0].stop, count if count < 4 else -(-count // LANES) * LANES)
+        weights, pieces = self._factors(1), spans(self._rows, count)
+        buffer = aligned_zeros(pieces[0].stop, count if count < 4 else padded_width(count))
         sums = indicators.new_sums(buffer.shape[1])
-        for rows in ranges:
+        for rows in pieces:
             values = buffer[: rows.stop - rows.start]
             own.write(rows, weights[rows], 0, values)
             if count > own.width:
@@ -137,26 +144,57 @@ class Shifted:
             indicators.accumulate(sums, values, rows.start)
         return indicators.by_level(sums)[:, :count]
 
-    def _overflow(self) -> DataError:
-        size, name = max(
-            (
-                (float(np.abs(np.nan_to_num(values)).max()), name)
-                for side in self._sides
-                for name, values in zip(side.block.names, side.block.numbers.T, strict=True)
-            ),
-            key=lambda pair: pair[0],
-        )
-        return DataError(
-            f"Column {name!r} holds values as large as {size:.3g}, whose squares overflow. "
-            "Correct them, or change the column's unit."
-        )
+
+def gram(matrix: Array, factors: Array) -> Array:
+    """Mᵀ M, where M is `matrix` with each row multiplied by its factor."""
+    width = matrix.shape[1]
+    tiled, padded = _tiling(len(matrix), width)
+
+    def product(within: slice) -> Array:
+        own, products = matrix[within], np.zeros((padded, padded))
+        buffer = aligned_zeros(min(len(own), spans(len(matrix), width)[0].stop), padded)
+        for rows in spans(len(own), width):
+            block = buffer[: rows.stop - rows.start]
+            _shift(
+                own[rows], np.zeros(width), np.empty(0, np.intp), factors[within][rows], 0, block
+            )
+            _add_product(block, width, products, tiled)
+        return products[:width, :width]
+
+    return _mirrored(np.sum(in_threads(product, ranges(len(matrix), matrix.size)), axis=0))
 
 
-def _aligned_zeros(rows: int, width: int) -> Array:
-    """Zeros that start on a cache line, so that no vector straddles two."""
-    flat = np.zeros(rows * width + LANES)
-    start = -flat.ctypes.data // 8 % LANES
-    return flat[start : start + rows * width].reshape(rows, width)
+def _tiling(rows: int, width: int) -> tuple[bool, int]:
+    """Whether to multiply by tiles, and the width of the buffer."""
+    tiled = width <= NARROW and rows >= TALL
+    return tiled, padded_width(width) if tiled else width
+
+
+def _add_product(block: Array, height: int, products: Array, tiled: bool) -> None:
+    if tiled:
+        _upper_product(block, height, products)
+    else:
+        products[:, :height] += block[:, :height].T @ block[:, :height]
+        products[:, height:] += block[:, :height].T @ block[:, height:]
+
+
+def _mirrored(square: Array) -> Array:
+    return np.where(np.tri(len(square), dtype=bool), square.T, square)
+
+
+def overflow(blocks: list[Block]) -> DataError:
+    size, name = max(
+        (
+            (float(np.abs(np.nan_to_num(values)).max()), name)
+            for block in blocks
+            for name, values in zip(block.names, block.dense(slice(None)).T, strict=True)
+        ),
+        key=lambda pair: pair[0],
+    )
+    return DataError(
+        f"Column {name!r} holds values as large as {size:.3g}, whose squares overflow. Correct "
+        "them, or change the column's unit."
+    )
 
 
 @kernel
@@ -171,12 +209,16 @@ def _shift(
             for j in range(count):
                 into[j] = factor * (numbers[i, j] - shift[j])
     else:
-        for first in range(0, rows, 256):
-            for j in range(count):
-                source, into = numbers[first : first + 256, j], out[first:, column + j]
-                weights, centre = factors[first:], shift[j]
-                for i in range(len(source)):
-                    into[i] = weights[i] * (source[i] - centre)
+        whole = count - count % LANES
+        for first in range(0, whole, LANES):  # whole cache lines are read and written
+            source, into, centres = numbers[:, first:], out[:, column + first :], shift[first:]
+            for i in range(rows):
+                for j in range(LANES):
+                    into[i, j] = factors[i] * (source[i, j] - centres[j])
+        for i in range(rows):
+            rest, into, centres = numbers[i, whole:], out[i, column + whole :], shift[whole:]
+            for j in range(count - whole):
+                into[j] = factors[i] * (rest[j] - centres[j])
     if len(gappy):
         for i in range(rows):
             line, flags = out[i, column:], out[i, column + count :]

@@ -1,11 +1,14 @@
 """Row coordinates: a sum of looked-up vectors plus a matrix product, for each row on its own."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from factormap.core.batch import Array, Block, Key, Name, spans
+from factormap.core.batch import MISSING, Array, Block, Key, Name, spans
 from factormap.core.covariance import Margins
+from factormap.core.imputation import Imputer
 from factormap.core.indicators import Indicators
 
 
@@ -16,7 +19,10 @@ class Surprises:
     filled: dict[Name, int] = field(default_factory=dict)
     unknown: dict[Key, int] = field(default_factory=dict)
 
+    empty_rows: int = 0
+
     def absorb(self, other: "Surprises") -> None:
+        self.empty_rows += other.empty_rows
         for name, count in other.filled.items():
             self.filled[name] = self.filled.get(name, 0) + count
         for key, count in other.unknown.items():
@@ -58,11 +64,12 @@ class Projection:
         else:
             out[:] = 0.0
         if self.numbers:
-            if block.names != self.numbers:
-                at = [block.names.index(name) for name in self.numbers]
-                block = replace(block, names=self.numbers, numbers=block.numbers[:, at])
-            with np.errstate(invalid="ignore"):
-                self._multiply(block, out, surprises)
+            numbers = block if block.names == self.numbers else block.select(self.numbers)
+            with np.errstate(invalid="ignore", over="ignore"):
+                if sparse.issparse(numbers.numbers):
+                    self._multiply_sparse(numbers.numbers, out)
+                else:
+                    self._multiply(numbers, out, surprises)
         return surprises
 
     def _look_up(self, block: Block, out: Array, surprises: Surprises) -> None:
@@ -75,6 +82,13 @@ class Projection:
         if unknown := [j for j, key in enumerate(keys) if key not in self._rows]:
             tallies = indicators.totals(None)
             surprises.unknown = {keys[j]: int(tallies[j]) for j in unknown if tallies[j]}
+
+    def _multiply_sparse(self, numbers: Any, out: Array) -> None:
+        mean = self._shift + self._centre
+        out[:, : self.count] += numbers @ self._coefficients - mean @ self._coefficients
+        if out.shape[1] > self.count:
+            squares = numbers.astype(float).power(2) @ self._metric + mean**2 @ self._metric
+            out[:, -1] += squares - 2 * (numbers @ (mean * self._metric))
 
     def _multiply(self, block: Block, out: Array, surprises: Surprises) -> None:
         gaps = None
@@ -93,3 +107,30 @@ class Projection:
         if gaps is not None:
             counts = gaps.sum(axis=0)
             surprises.filled = {block.names[j]: int(counts[j]) for j in np.flatnonzero(counts)}
+
+
+class ImputingProjection(Projection):
+    """A projection that first completes each row with gaps."""
+
+    def __init__(
+        self, margins: Margins, columns: Array, coefficients: Array, metric: Array, imputer: Imputer
+    ) -> None:
+        super().__init__(margins, columns, coefficients, metric)
+        position = {key: j for j, key in enumerate(imputer.keys)}
+        self._at = np.array([position[margins.keys[j]] for j in columns.tolist()])
+        self._means = (margins.shift[columns] - imputer.shift[self._at]) + margins.centre[columns]
+        self._imputer, self._all_coefficients, self._all_metric = imputer, coefficients, metric
+
+    def __call__(self, block: Block, out: Array) -> Surprises:
+        surprises = super().__call__(block, out)
+        surprises.unknown = {key: n for key, n in surprises.unknown.items() if key[1] != MISSING}
+        if masks := block.missing():
+            surprises.filled = {name: int(mask.sum()) for name, mask in masks.items()}
+            incomplete = np.flatnonzero(np.logical_or.reduce(list(masks.values())))
+            for span in spans(len(incomplete), len(self._at)):
+                rows = incomplete[span]
+                centred = self._imputer.complete(block.take(rows))[:, self._at] - self._means
+                out[rows, : self.count] = centred @ self._all_coefficients
+                if out.shape[1] > self.count:
+                    out[rows, -1] = centred**2 @ self._all_metric
+        return surprises

@@ -1,11 +1,13 @@
 """Eigenvalues and axes of a symmetric matrix, with null axes removed and the rest made unique."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import eigh_tridiagonal, eigvalsh_tridiagonal, lapack
 
 from factormap.core.batch import Array
+from factormap.core.threads import one_blas_thread
 
 EPSILON = float(np.finfo(float).eps)
 
@@ -16,38 +18,66 @@ TIED = 1e-9
 """Relative gap under which two eigenvalues count as equal."""
 
 
-def decompose(matrix: Array, noise: Array) -> tuple[Array, Array]:
-    """The non-null eigenvalues of a covariance matrix, largest first, and their vectors.
+def decompose(
+    matrix: Array, noise: Array, count: int | None = None, by_columns: bool = True
+) -> tuple[Array, Array]:
+    """All the non-null eigenvalues, largest first, and the vectors of at least `count` of them.
 
     `noise` is the variance that rounding alone could give each column. An axis is null when its
-    eigenvalue does not exceed the noise of the columns that it is made of.
+    eigenvalue does not exceed the noise of the columns that it is made of. `by_columns` says that
+    the matrix is one of covariances, whose diagonal may span many orders of magnitude.
     """
     variances = matrix.diagonal()
-    if variances.max() > GRADED * variances.min():
-        values, vectors = _graded(matrix)
-        floor = 0.0
-    else:
-        values, vectors = np.linalg.eigh(matrix)
-        values, vectors = values[::-1], vectors[:, ::-1]
-        floor = 16 * EPSILON * values[0]
-    real = values > floor + noise @ vectors**2
+    varying = variances > noise
+    if not varying.any():
+        return np.empty(0), np.empty((len(matrix), 0))
+    if by_columns and variances.max() > GRADED * variances[varying].min():
+        return of_factor(_cholesky(matrix, noise))
+    if count is not None and len(matrix) > max(64, 4 * count):
+        return _first_vectors(matrix, noise.max(), count)
+    values, vectors = np.linalg.eigh(matrix)
+    values, vectors = values[::-1], vectors[:, ::-1]
+    real = values > 16 * EPSILON * values[0] + noise @ vectors**2
     return values[real], vectors[:, real]
 
 
-def _graded(matrix: Array) -> tuple[Array, Array]:
-    """Decide the rank on the unit-diagonal matrix, then take the Jacobi SVD of its Cholesky factor.
+def _first_vectors(matrix: Array, noise: float, count: int) -> tuple[Array, Array]:
+    """One reduction to tridiagonal form gives every eigenvalue, and only the vectors needed."""
+    size, unit = len(matrix), matrix.diagonal().max()
+    # Threads repay their start only on a large matrix.
+    with one_blas_thread() if size < 800 else nullcontext():
+        reflectors, diagonal, beside, scales, _ = lapack.dsytrd(
+            matrix.T / unit, lower=True, lwork=64 * size, overwrite_a=True
+        )
+        values = eigvalsh_tridiagonal(diagonal, beside, lapack_driver="sterf")[::-1] * unit
+        values = values[values > 16 * EPSILON * values[0] + noise]
+        if not values.size:
+            return values, np.empty((size, 0))
+        wanted = (size - tie_end(values, min(count, len(values)) - 1), size - 1)
+        vectors = eigh_tridiagonal(diagonal, beside, select="i", select_range=wanted)[1][:, ::-1]
+        vectors[1:] = lapack.dormqr("L", "N", reflectors[1:, :-1], scales, vectors[1:], 64 * size)[
+            0
+        ]
+    return values, vectors
 
-    Both steps keep their relative accuracy whatever the columns' units.
-    """
-    deviations = np.sqrt(matrix.diagonal())
-    unit = matrix / np.outer(deviations, deviations)
-    triangle, pivots, rank, _ = lapack.dpstrf(unit, tol=16 * len(unit) * EPSILON, lower=True)
-    factor = np.empty((len(unit), rank))
-    factor[pivots - 1] = np.tril(triangle)[:, :rank]
-    # joba=2: accurate under row and column scaling; jobv=3: no right vectors; jobp=1: pivot rows.
-    roots, vectors, _, work, _, _ = lapack.dgejsv(
-        factor * deviations[:, None], joba=2, jobu=0, jobv=3, jobr=0, jobp=0
-    )
+
+def _cholesky(matrix: Array, noise: Array) -> Array:
+    """A factor of the matrix. A column adds to the rank if the others leave it more than noise."""
+    at = np.flatnonzero(matrix.diagonal() > noise)
+    units = np.sqrt(noise[at])
+    scaled = matrix[np.ix_(at, at)] / units / units[:, None]
+    triangle, pivots, rank, _ = lapack.dpstrf(scaled, tol=8.0, lower=True)
+    factor = np.zeros((len(matrix), max(rank, 1)))
+    factor[at[pivots - 1]] = np.tril(triangle)[:, : factor.shape[1]] * units[pivots - 1, None]
+    return factor
+
+
+def of_factor(factor: Array) -> tuple[Array, Array]:
+    """The eigenpairs of F Fᵀ, by a Jacobi SVD: it is accurate whatever the units of F's rows."""
+    if factor.shape[1] > len(factor):
+        factor = np.linalg.qr(factor.T).R.T
+    # joba=2: allow for scaled rows and columns; jobv=3: no right vectors.
+    roots, vectors, _, work, _, _ = lapack.dgejsv(factor, joba=2, jobu=0, jobv=3, jobr=0, jobp=0)
     return (roots * work[0] / work[1]) ** 2, vectors
 
 

@@ -2,15 +2,20 @@
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
+import numpy as np
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 from factormap.errors import DataError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 _cores = cache(cpu_count)
 _controller = cache(ThreadpoolController)
@@ -59,3 +64,22 @@ class _BlasLimit:
 one_blas_thread = _BlasLimit()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=one_blas_thread.after_fork)
+
+
+def ranges(length: int, work: int) -> list[slice]:
+    """A range for each thread, or a single one if there is little `work` (in cells)."""
+    count = min(thread_count(), max(length, 1)) if work > 2**18 else 1
+    return [slice(length * i // count, length * (i + 1) // count) for i in range(count)]
+
+
+def in_threads(function: Callable[[Item], Result], items: list[Item]) -> list[Result]:
+    if len(items) == 1:
+        return [function(items[0])]
+    errors: Any = np.geterr()  # NumPy keeps these settings by thread
+
+    def call(item: Item) -> Result:
+        with np.errstate(**errors):
+            return function(item)
+
+    with one_blas_thread(), ThreadPoolExecutor(len(items)) as pool:
+        return list(pool.map(call, items))

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from factormap.core.batch import Name
 from factormap.data.table import Chunk, MemoryTable, Table
-from factormap.data.values import Values, arrow_type, labels
+from factormap.data.values import Type, Values, arrow_type, labels
 
 Convert = Callable[[pa.Table], Any]
 """From an Arrow result to the library that the input came from."""
@@ -20,8 +20,33 @@ class _Schema(Table):
     """What an Arrow schema tells of a table."""
 
     def __init__(self, schema: pa.Schema, convert: Convert | None) -> None:
-        super().__init__(list(schema.names), [arrow_type(kind) for kind in schema.types])
         self.schema, self._convert = schema, convert
+        types = [  # Parquet gives back pandas's categorical numbers as plain ones
+            Type.CATEGORY if name in self._categoricals else arrow_type(kind)
+            for name, kind in zip(schema.names, schema.types, strict=True)
+        ]
+        super().__init__(list(schema.names), types)
+
+    def zone(self, name: Name) -> str | None:
+        return getattr(self.schema.field(name).type, "tz", None)
+
+    def to_arrow(self) -> pa.Table:
+        chunks = self.chunks(self.names, 2**20)
+        tables = [chunk.table.to_arrow()[chunk.rows] for chunk in chunks]  # type: ignore[attr-defined]
+        return pa.concat_tables(tables) if tables else self.schema.empty_table()
+
+    def to_pandas(self) -> pd.DataFrame:
+        return self.to_arrow().to_pandas()
+
+    def replaced(self, columns: dict[Name, pd.Series]) -> Any:
+        if self._convert is None:
+            return super().replaced(columns)
+        table = self.to_arrow()  # the other columns keep their exact types
+        for name, values in columns.items():
+            table = table.set_column(
+                self.names.index(name), name, pa.array(values, from_pandas=True)
+            )
+        return self._convert(table.replace_schema_metadata() if columns else table)
 
     @cached_property
     def _pandas(self) -> dict[str, Any]:
@@ -56,6 +81,9 @@ class ArrowTable(_Schema, MemoryTable):
 
     def column(self, name: Name, rows: slice) -> Values:
         return self._table.column(name)[rows]
+
+    def to_arrow(self) -> pa.Table:
+        return self._table
 
     def declared_levels(self, name: Name) -> list[str] | None:
         if not self.declares_levels(name):

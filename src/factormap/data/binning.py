@@ -24,22 +24,14 @@ class Bins:
     cuts: Array
     labels: list[str]
     type: Type
+    zone: str | None
+    """The time zone in which dates are given and shown."""
 
     @classmethod
-    def at(cls, cuts: Array, stored: Type) -> "Bins":
-        for digits in range(4, 19):
-            texts = [_shown(cut, stored, digits) for cut in cuts.tolist()]
-            if len(set(texts)) == len(texts):
-                break
-        else:
-            texts = [repr(cut) for cut in cuts.tolist()]
-        inner = [f"({low}, {high}]" for low, high in pairwise(texts)]
-        return cls(cuts, [f"<= {texts[0]}", *inner, f"> {texts[-1]}"] if texts else ["all"], stored)
-
-    @classmethod
-    def given(cls, name: Name, edges: list[Any], stored: Type) -> "Bins":
+    def given(cls, name: Name, edges: list[Any], stored: Type, zone: str | None) -> "Bins":
+        bins = cls(np.empty(0), ["all"], stored, zone)
         try:
-            cuts = np.array([_number(edge, stored, name) for edge in edges], dtype=float)
+            cuts = np.array([bins._number(edge, name) for edge in edges], dtype=float)
         except (TypeError, ValueError, pa.ArrowException):
             cuts = np.array([np.nan])
         finite = cuts[np.isfinite(cuts)]
@@ -49,9 +41,19 @@ class Bins:
                 f"{stored if stored in TEMPORAL else 'number'}s like the column."
             )
         # In float32, 0.1 lies above the edge 0.1.
-        return cls.at(
-            finite.astype("f4").astype(float) if stored is Type.SINGLE else finite, stored
-        )
+        return bins.at(finite.astype("f4").astype(float) if stored is Type.SINGLE else finite)
+
+    def at(self, cuts: Array) -> "Bins":
+        """The classes of the same column, with these cuts."""
+        texts = [label(self._value(cut)) for cut in cuts.tolist()]
+        if self.type not in TEMPORAL:
+            shortened = [text if len(text) <= 13 else f"{float(text):.6g}" for text in texts]
+            texts = shortened if len(set(shortened)) == len(cuts) else texts
+        if len(set(texts)) < len(cuts):
+            texts = [repr(cut) for cut in cuts.tolist()]
+        inner = [f"({low}, {high}]" for low, high in pairwise(texts)]
+        labels = [f"<= {texts[0]}", *inner, f"> {texts[-1]}"] if texts else ["all"]
+        return replace(self, cuts=cuts, labels=labels)
 
     def code(self, values: Array) -> Coded:
         codes: Array = np.zeros(len(values), np.int8 if len(self.cuts) < 127 else np.int16)
@@ -68,40 +70,41 @@ class Bins:
 
     @property
     def edges(self) -> Array:
-        edges = [-np.inf, *(_value(cut, self.type) for cut in self.cuts.tolist()), np.inf]
+        edges = [-np.inf, *map(self._value, self.cuts.tolist()), np.inf]
         return np.array(edges, dtype=object if self.type in TEMPORAL else float)
 
+    def typical(self) -> dict[str, Any]:
+        """A value in each class: its upper edge, or for the last, one step past the last edge."""
+        cuts = self.cuts.tolist()
+        step = cuts[-1] - cuts[-2] if len(cuts) > 1 else 1 / 24 if self.type is Type.TIME else 1
+        values = [*cuts, cuts[-1] + step] if cuts else []
+        return dict(zip(self.labels, map(self._value, values), strict=False))
 
-def _value(number: float, stored: Type) -> Any:
-    """A cut in the column's own type."""
-    if stored not in TEMPORAL:
-        return np.float32(number) if stored is Type.SINGLE else number
-    elapsed = dt.timedelta(microseconds=round(number * MICROSECONDS_A_DAY))
-    if stored is Type.DURATION:
-        return pd.Timedelta(elapsed)
-    moment = pd.Timestamp(dt.datetime(1970, 1, 1) + elapsed)
-    return moment if stored is Type.DATE else moment.time()
+    def _value(self, number: float) -> Any:
+        """A cut in the column's own type."""
+        if self.type not in TEMPORAL:
+            return np.float32(number) if self.type is Type.SINGLE else number
+        elapsed = round(float(np.clip(number, -700_000, 2_900_000)) * MICROSECONDS_A_DAY)
+        if self.type is Type.DURATION:
+            return pd.Timedelta(np.timedelta64(elapsed, "us"))
+        moment = pd.Timestamp(np.datetime64(elapsed, "us"))
+        if self.zone is not None:
+            return moment.tz_localize("UTC").tz_convert(self.zone)
+        return moment if self.type is Type.DATE else moment.time()
 
-
-def _number(edge: Any, stored: Type, name: Name) -> float:
-    if stored not in TEMPORAL or (isinstance(edge, Real) and np.isinf(float(edge))):
-        return float(edge)
-    if isinstance(edge, Real) and not isinstance(edge, np.timedelta64):
-        raise TypeError
-    if stored is Type.TIME:
-        edge = dt.time.fromisoformat(edge) if isinstance(edge, str) else edge
-    else:
-        edge = pd.Timestamp(edge) if stored is Type.DATE else pd.Timedelta(edge)
-    return float(as_numbers(pa.array([edge]), name)[0])
-
-
-def _shown(cut: float, stored: Type, digits: int) -> str:
-    if stored in TEMPORAL:
-        text = label(_value(cut, stored))
-        return text if digits > 4 else text.partition(".")[0]
-    if cut.is_integer() or abs(cut) >= 10**digits:
-        return label(float(round(cut)))
-    return f"{cut:.{digits}g}"
+    def _number(self, edge: Any, name: Name) -> float:
+        number = isinstance(edge, Real) and not isinstance(edge, np.timedelta64)
+        if self.type not in TEMPORAL or (number and np.isinf(edge)):
+            return float(edge)
+        if number:
+            raise TypeError
+        if self.type is Type.TIME:
+            edge = dt.time.fromisoformat(edge) if isinstance(edge, str) else edge
+        elif self.type is Type.DURATION:
+            edge = pd.Timedelta(edge)
+        elif (edge := pd.Timestamp(edge)).tzinfo is None:
+            edge = edge.tz_localize(self.zone)
+        return float(as_numbers(pa.array([edge]), name)[0])
 
 
 @dataclass(frozen=True)

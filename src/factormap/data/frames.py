@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from scipy import sparse
 
 from factormap.core.batch import Array, Name
 from factormap.data.table import MemoryTable, selector
@@ -69,8 +70,43 @@ class ArrayTable(MemoryTable):
             return self._array[rows]
         return self._array[rows, selector([self._positions[name] for name in names])]
 
+    def to_pandas(self) -> pd.DataFrame:
+        return pd.DataFrame(self._array, columns=self.names)
+
     def like(self, frame: pd.DataFrame) -> Any:
         return np.require(frame.to_numpy(), requirements="W")
+
+
+class SparseTable(ArrayTable):
+    """A SciPy sparse matrix, which stays sparse."""
+
+    sparse = True
+
+    def __init__(self, matrix: Any, names: list[Name] | None = None) -> None:
+        matrix = sparse.csr_array(matrix)
+        try:  # kernels check no bounds
+            matrix.check_format()
+        except ValueError as error:
+            raise DataError(f"The sparse matrix is malformed: {error}.") from error
+        if not matrix.has_canonical_format:
+            matrix = matrix.copy()
+            matrix.sum_duplicates()
+        super().__init__(matrix, names)
+        if (wrong := ~np.isfinite(matrix.data)).any():
+            raise DataError(
+                f"Column {self.names[matrix.indices[wrong.argmax()]]!r} of the sparse matrix holds "
+                "NaN or an infinite value. Correct it, or pass a dense table."
+            )
+
+    def to_pandas(self) -> pd.DataFrame:
+        raise DataError("A sparse table has no gaps to fill, and is never made dense.")
+
+    def column(self, name: Name, rows: slice) -> Values:
+        return self.matrix([name], rows).toarray()[:, 0]  # type: ignore[attr-defined]
+
+    def matrix(self, names: list[Name], rows: slice) -> Array:
+        whole = names == self.names and rows == slice(0, self.rows)
+        return self._array if whole else super().matrix(names, rows)
 
 
 class PandasTable(MemoryTable):
@@ -111,6 +147,14 @@ class PandasTable(MemoryTable):
     def declared_levels(self, name: Name) -> list[str] | None:
         values = self._whole(name) if self.types[name] is Type.CATEGORY else None
         return values.labels if isinstance(values, Coded) else None
+
+    def zone(self, name: Name) -> str | None:
+        return (
+            getattr(self._whole(name).type, "tz", None) if self.types[name] is Type.DATE else None
+        )
+
+    def to_pandas(self) -> pd.DataFrame:
+        return self._frame
 
     def row_labels(self) -> pd.Index:
         return self._frame.index

@@ -12,7 +12,7 @@ from scipy import sparse
 from factormap.core.batch import Name
 from factormap.data.arrow import ArrowStream, ArrowTable, OneShotStream
 from factormap.data.files import open_file
-from factormap.data.frames import ArrayTable, PandasTable
+from factormap.data.frames import ArrayTable, PandasTable, SparseTable
 from factormap.data.table import Table
 from factormap.errors import DataError
 
@@ -26,7 +26,7 @@ def as_table(data: Any, names: list[Name] | None = None, reread: bool = False) -
     if isinstance(data, Table):
         return data
     if isinstance(data, pd.DataFrame):
-        return PandasTable(data)
+        return _SparseFrame(data) if _is_sparse(data) else PandasTable(data)
     if isinstance(data, str | os.PathLike):
         return open_file(data)
     library = type(data).__module__.partition(".")[0].lstrip("_")
@@ -45,7 +45,12 @@ def as_table(data: Any, names: list[Name] | None = None, reread: bool = False) -
         and getattr(data, "ndim", 2) == 2
         and library != "polars"
     ):
-        reader = pa.RecordBatchReader.from_stream(data)
+        try:
+            reader = pa.RecordBatchReader.from_stream(data)
+        except pa.ArrowInvalid:
+            raise DataError(
+                f"Expected a table, but got one column: a {type(data).__name__}."
+            ) from None
         if reread:
             return ArrowTable(reader.read_all(), lambda result: result)
         return OneShotStream(reader, lambda result: result)
@@ -59,6 +64,8 @@ def _one_batch(table: pa.Table) -> pa.RecordBatch:
 def _polars(frame: Any) -> Table:
     import polars as pl
 
+    wide = [name for name, kind in frame.collect_schema().items() if str(kind).endswith("Int128")]
+    frame = frame.cast(dict.fromkeys(wide, pl.Float64)) if wide else frame  # Arrow has no such type
     if isinstance(frame, pl.DataFrame):
         return ArrowTable(pa.table(frame), pl.DataFrame)
 
@@ -88,6 +95,27 @@ def _duckdb(relation: Any) -> Table:
     return ArrowStream(pa.schema(fields), scan, duckdb.from_arrow)
 
 
+def _is_sparse(frame: pd.DataFrame) -> bool:
+    return frame.shape[1] > 0 and all(
+        isinstance(dtype, pd.SparseDtype) and dtype.fill_value == 0 for dtype in frame.dtypes
+    )
+
+
+class _SparseFrame(SparseTable):
+    """A pandas frame whose columns are all sparse."""
+
+    named = True
+
+    def __init__(self, frame: pd.DataFrame) -> None:
+        super().__init__(frame.sparse.to_coo(), frame.columns.tolist())
+        self._index = frame.index
+
+    def row_labels(self) -> pd.Index:
+        return self._index
+
+    like = Table.like
+
+
 class _ObjectArray(PandasTable):
     """An array of text or of mixed values: pandas types its columns."""
 
@@ -97,7 +125,9 @@ class _ObjectArray(PandasTable):
 
 def _array(data: Any, names: list[Name] | None) -> Table:
     if sparse.issparse(data):
-        raise DataError("A sparse matrix is not supported. Pass a dense array.")
+        if data.ndim != 2 or data.dtype.kind == "c":
+            raise DataError("A sparse table must have rows and columns of real numbers.")
+        return SparseTable(data, names if names and len(names) == data.shape[1] else None)
     if isinstance(data, np.ma.MaskedArray):
         data = np.ma.filled(data.astype(float if data.dtype.kind in "biuf" else object), np.nan)
     try:

@@ -11,13 +11,11 @@ from enum import StrEnum
 
 import numpy as np
 
-from factormap.core.batch import Array, Name
+from factormap.core.batch import MOST_LEVELS, Array, Name
 from factormap.data.settings import Settings
 from factormap.data.values import NUMBER, NUMERIC, TEMPORAL, Type, Values, as_levels, clipped
 from factormap.errors import DataError, listing
 
-MOST_LEVELS = 50_000
-"""The limit on the levels of one variable."""
 MOST_CODES = 20
 """Up to this many distinct whole numbers are answer codes, not measurements."""
 FEW_LEVELS = 50
@@ -74,7 +72,7 @@ class Profile:
 
     @property
     def all_distinct(self) -> bool:
-        return not self.missing and len(self.counts) == self.filled > 1
+        return not self.missing and len(self.counts) == self.filled > 0
 
     @property
     def mostly_distinct(self) -> bool:
@@ -135,11 +133,17 @@ def declared_kind(column: Column, settings: Settings, levels: list[str] | None) 
     return None if stored is Type.TEXT or as_classes or column.id_like else Kind.NUMBER
 
 
+def identifies(column: Column, profile: Profile) -> bool:
+    return profile.all_distinct and (
+        column.type not in NUMERIC or (column.id_like and profile.whole)
+    )
+
+
 def inferred_kind(column: Column, settings: Settings, profile: Profile) -> Kind:
     """The kind of a column that `declared_kind` left open."""
     measured = Kind.CLASSES if column.active and not settings.takes_numbers else Kind.NUMBER
     if column.type in NUMERIC:
-        if column.id_like and profile.all_distinct and profile.whole:
+        if identifies(column, profile):
             return Kind.IDENTIFIER
         coded = len(profile.counts) <= MOST_CODES and profile.whole
         return Kind.CATEGORY if coded and measured is Kind.CLASSES else measured
@@ -149,14 +153,14 @@ def inferred_kind(column: Column, settings: Settings, profile: Profile) -> Kind:
         return measured
     if column.named:
         return Kind.CATEGORY
-    if profile.all_distinct:
+    if profile.all_distinct and profile.filled > 1:
         return Kind.IDENTIFIER
     if profile.mostly_distinct:
         raise DataError(
             f"Column {column.name!r} looks like free text or an identifier: it has "
             f"{len(profile.counts):,} distinct values in {profile.filled:,} "
             f"({listing(profile.counts, 3)}). Name it in `index` if it labels the rows, in "
-            "`ignore` to leave it out, or in `categorical` if these are categories."
+            "`ignore` to leave it out, or in `categorical` or `numeric` if it is a variable."
         )
     return Kind.CATEGORY
 
@@ -193,11 +197,3 @@ def plainly_categorical(column: Column, settings: Settings, profile: Profile) ->
         return inferred_kind(column, settings, profile) is Kind.CATEGORY
     except DataError:
         return False
-
-
-def too_many_levels(name: Name, levels: list[str]) -> DataError:
-    return DataError(
-        f"Column {name!r} has more than {MOST_LEVELS:,} categories, the limit for one variable "
-        f"({listing(levels, 3)}). If it is free text or an identifier, name it in `ignore` or "
-        "`index`; otherwise group its levels."
-    )

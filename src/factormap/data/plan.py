@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field, replace
 
-from factormap.core.batch import Key, Name
+from factormap.core.batch import MOST_LEVELS, Key, Name
 from factormap.data import kinds
 from factormap.data.binning import Bins
 from factormap.data.kinds import Column, Kind, Profile
@@ -27,6 +27,9 @@ class Variables:
     def names(self) -> list[Name]:
         return self.numbers + self.categoricals
 
+    def __add__(self, other: "Variables") -> "Variables":
+        return Variables(self.numbers + other.numbers, self.categoricals + other.categoricals)
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -40,21 +43,41 @@ class Plan:
     bins: dict[Name, Bins]
     orders: dict[Name, list[str]]
     """The levels of the variables that declare them."""
-    single: list[Name]
-    """The numbers that are stored in float32."""
+    types: dict[Name, Type]
+    """How each variable is stored, unless as plain numbers."""
     guesses: list[Column]
     """The columns that are coded as levels on the strength of their first rows."""
     notes: list[Note]
+    counts: list[Name]
+    """The numbers that are counts."""
+    masses: list[dict[Name, float]] = field(default_factory=list)
+    """For each frequency group, the mean profile of its columns."""
+
+    @property
+    def single(self) -> list[Name]:
+        """The numbers that are stored in float32."""
+        stored = {name for name, kind in self.types.items() if kind is Type.SINGLE}
+        numbers = self.active.numbers + self.supplementary.numbers if stored else []
+        return [name for name in numbers if name in stored]
 
     def extended(self, table: Table) -> "Plan":
-        """This plan, with the levels that a further batch declares."""
+        """This plan, with the levels and types that a further batch declares."""
         orders = dict(self.orders)
         for name, known in self.orders.items():
             declared = table.declared_levels(name) if name in table.types else None
             if declared is not None and not set(declared) <= set(known):
                 # Where the batches disagree there is no declared order, and levels sort naturally.
                 orders[name] = declared if known and set(known) <= set(declared) else []
-        return replace(self, orders=orders)
+        types, guesses = dict(self.types), list(self.guesses)
+        for name, stored in self.types.items():  # a column without a value so far shows its type
+            if stored is Type.EMPTY and table.types[name] is not Type.EMPTY:
+                types[name] = table.types[name]
+                column = Column(name, types[name], name not in self.supplementary.names, True)
+                if name in (self.active + self.supplementary).categoricals and (
+                    kinds.declared_kind(column, self.settings, None) is not Kind.CATEGORY
+                ):
+                    guesses.append(column)
+        return replace(self, orders=orders, types=types, guesses=guesses)
 
     def trimmed(self, seen: Container[Key]) -> "Plan":
         """This plan, without the outer classes that no fitted row fell in."""
@@ -90,6 +113,7 @@ class Planner:
         self.kinds = dict.fromkeys(self._used, Kind.NUMBER)
         self.orders: dict[Name, list[str]] = {}
         self.doubtful: list[Column] = []
+        self._labels = self._unused_labels(named) if self.index is None else []
         special = {*settings.categorical, *settings.bins}
         for name in self._used:
             stored = table.types[name]
@@ -105,11 +129,23 @@ class Planner:
             else:
                 self.kinds[name] = kind
 
+    def _unused_labels(self, named: set[Name]) -> list[Column]:
+        """Columns that are not analysed, but may label the rows."""
+        table = self.table
+        if self.settings.active is None:
+            return []
+        return [
+            Column(name, stored, False, False)
+            for position, (name, stored) in enumerate(table.types.items())
+            if name not in named and stored in (Type.TEXT, Type.NUMBER)
+            if kinds.id_like(name) or (position == 0 and stored is Type.TEXT)
+        ]
+
     def limits(self) -> dict[Name, int]:
         """For each doubtful column, the number of distinct values past which it is settled."""
         return {
-            c.name: kinds.MOST_CODES if c.type in NUMERIC and not c.id_like else kinds.MOST_LEVELS
-            for c in self.doubtful
+            c.name: kinds.MOST_CODES if c.type in NUMERIC and not c.id_like else MOST_LEVELS
+            for c in self.doubtful + self._labels
         }
 
     def unsettled(self, profiles: dict[Name, Profile]) -> list[Name]:
@@ -136,22 +172,29 @@ class Planner:
         for name in empty:
             del found[name]
         active, supplementary, identifiers, demoted = Variables(), Variables(), [], []
+        number, described = Kind.NUMBER, self._supplementary
         for name, kind in found.items():
+            if kind is number:
+                (supplementary if name in described else active).numbers.append(name)
+                continue
             if kind is Kind.IDENTIFIER:
                 identifiers.append(name)
                 continue
             side = supplementary if name in self._supplementary else active
-            if kind is not Kind.NUMBER and side is active and not self.settings.takes_categories:
+            if side is active and not self.settings.takes_categories:
                 side = supplementary
                 demoted.append(name)
-            (side.numbers if kind is Kind.NUMBER else side.categoricals).append(name)
+            side.categoricals.append(name)
         self._check_roles(active, demoted)
+        identifiers += [c.name for c in self._labels if kinds.identifies(c, profiles[c.name])][:1]
         index = identifiers.pop(0) if identifiers and self.index is None else self.index
         types = self.table.types
         bins = {}
         for name in (name for name, kind in found.items() if kind is Kind.CLASSES):
             given = self.settings.bins.get(name)
-            bins[name] = Bins.given(name, given if isinstance(given, list) else [], types[name])
+            bins[name] = Bins.given(
+                name, given if isinstance(given, list) else [], types[name], self.table.zone(name)
+            )
         return Plan(
             self.settings,
             self.table.names,
@@ -161,10 +204,17 @@ class Planner:
             index,
             bins,
             self.orders,
-            [name for name in active.numbers + supplementary.numbers if types[name] is Type.SINGLE],
+            {name: types[name] for name in found if types[name] is not Type.NUMBER},
             [column for column in self.doubtful if found.get(column.name) is Kind.CATEGORY],
             [*self.table.notes, *self._notes(found, index, identifiers, demoted, list(empty))],
+            self._counts(active + supplementary),
         )
+
+    def _counts(self, variables: Variables) -> list[Name]:
+        settings = self.settings
+        if settings.counts:
+            return variables.numbers
+        return [name for group in settings.frequency_groups for name in settings.groups[group]]
 
     def _judge(self, column: Column, profile: Profile, whole: bool) -> Kind:
         kind = kinds.inferred_kind(column, self.settings, profile)
@@ -187,8 +237,9 @@ class Planner:
         for argument, allowed in (
             ("passive", active.categoricals),
             ("column_weights", active.numbers),
+            ("subset", active.numbers),
         ):
-            if strays := set(getattr(settings, argument)).difference(allowed):
+            if strays := (given := getattr(settings, argument)) and set(given).difference(allowed):
                 kind = "categorical" if argument == "passive" else "numeric"
                 raise DataError(
                     f"`{argument}` names {listing(strays)}, but applies only to active {kind} "

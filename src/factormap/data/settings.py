@@ -35,6 +35,15 @@ class Settings:
     column_weights: dict[Name, float] = field(default_factory=dict)
     bin_count: int = 5
     bins: dict[Name, int | list[Any]] = field(default_factory=dict)
+    counts: bool = False
+    """Whether all the numbers are counts."""
+    subset: list[Name] | None = None
+    groups: dict[Name, list[Name]] = field(default_factory=dict)
+    group_types: dict[Name, str] = field(default_factory=dict)
+
+    @property
+    def frequency_groups(self) -> list[Name]:
+        return [name for name in self.groups if self.group_types.get(name) == "frequency"]
 
     @classmethod
     def of(cls, arguments: Mapping[str, Any], numbers: bool, categories: bool) -> "Settings":
@@ -48,6 +57,10 @@ class Settings:
                     f"`{argument}` is the name of one column.{hint * (argument == 'weights')}"
                 )
         check_choice("unknown", get("unknown", "passive"), ["passive", "error"])
+        check_count("impute_rank", get("impute_rank", 2), 1)
+        for argument in ("scale", "frequency_weights"):
+            if get(argument, True) not in (True, False):
+                raise DataError(f"`{argument}` must be True or False; got {get(argument)!r}.")
         share = get("min_share", 0)
         if not (isinstance(share, Real) and 0 <= float(share) < 1):
             raise DataError(f"`min_share` is a fraction, such as 0.05; got {share!r}.")
@@ -62,17 +75,18 @@ class Settings:
             numeric=names(get("numeric")),
             weights=get("weights"),
             missing=check_choice(
-                "missing", get("missing", "auto"), ["auto", "category", "drop", "error"]
+                "missing", get("missing", "auto"), ["auto", "category", "drop", "impute", "error"]
             ),
             passive={
                 name: [label(level) for level in names(levels)]
-                for name, levels in _mapping("passive", get("passive")).items()
+                for name, levels in mapping("passive", get("passive")).items()
             },
             min_share=float(share),
             column_weights={
                 name: _column_weight(name, weight)
-                for name, weight in _mapping("column_weights", get("column_weights")).items()
+                for name, weight in mapping("column_weights", get("column_weights")).items()
             },
+            subset=None if get("subset") is None else names(get("subset")),
             bin_count=5 if by_column else check_count("bins", bins, 2, MOST_BINS),
             bins={name: _bins(name, given) for name, given in bins.items()} if by_column else {},
         )
@@ -80,6 +94,8 @@ class Settings:
     def mentions(self) -> dict[str, list[Name]]:
         """The columns that each argument names."""
         return {
+            "groups": [name for names in self.groups.values() for name in names],
+            "subset": self.subset or [],
             "active": self.active or [],
             "supplementary": self.supplementary,
             "ignore": self.ignore,
@@ -97,12 +113,13 @@ class Settings:
         mentions = self.mentions()
         for argument, mentioned in mentions.items():
             for name in mentioned:
-                if name not in columns:
+                if name not in columns or (isinstance(name, bool) and 0 in columns):
                     raise DataError(
                         f"`{argument}` names the column {name!r}, which the table does not have. "
                         + suggestion(name, columns)
                     )
         exclusive = (
+            ["groups", "index", "weights"],
             ["active", "supplementary", "ignore"],
             ["active", "supplementary", "index", "weights"],
             ["categorical", "numeric"],
@@ -125,7 +142,11 @@ def names(given: Any) -> list[Any]:
         return []
     if isinstance(given, str) or not isinstance(given, Iterable):
         given = [given]
-    return list(dict.fromkeys(v.item() if isinstance(v, np.generic) else v for v in given))
+    listed = [value.item() if isinstance(value, np.generic) else value for value in given]
+    try:
+        return list(dict.fromkeys(listed))
+    except TypeError:
+        raise DataError(f"Expected a flat list of names, but got {listing(listed)}.") from None
 
 
 def check_choice(argument: str, value: Any, choices: list[str]) -> str:
@@ -142,7 +163,7 @@ def check_count(argument: str, value: Any, least: int, most: int | None = None) 
     return int(value)
 
 
-def _mapping(argument: str, given: Any) -> dict[Name, Any]:
+def mapping(argument: str, given: Any) -> dict[Name, Any]:
     if given is not None and not hasattr(given, "items"):
         raise DataError(f"`{argument}` is a dictionary keyed by column name; got {given!r}.")
     return {} if given is None else dict(given.items())

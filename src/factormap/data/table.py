@@ -23,6 +23,7 @@ class Table(ABC):
     """False for an array, whose columns are known by position."""
     repeatable = True
     """False for a stream that can be read only once."""
+    sparse = False
     saved_index: Sequence[Name] = ()
     """Columns that were the index of a pandas frame."""
     notes: Sequence[Note] = ()
@@ -43,6 +44,21 @@ class Table(ABC):
     def declared_levels(self, name: Name) -> list[str] | None:
         """A column's levels in the order that its type declares, if it does."""
         return None
+
+    def zone(self, name: Name) -> str | None:
+        """The time zone of a column of dates."""
+        return None
+
+    @abstractmethod
+    def to_pandas(self) -> pd.DataFrame:
+        """The whole table."""
+
+    def replaced(self, columns: dict[Name, pd.Series]) -> Any:
+        """The table in its own library, with other values in some columns."""
+        frame = self.to_pandas().copy(deep=False)
+        for name, values in columns.items():
+            frame[name] = values.array
+        return self.like(frame)
 
     def row_labels(self) -> pd.Index | None:
         """The table's own labels for its rows."""

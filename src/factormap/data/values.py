@@ -85,9 +85,7 @@ def label(value: object) -> str:
         whole = abs(float(value)) < 1e18 and value == int(value)
         return str(int(value)) if whole else repr(float(str(value)))
     if isinstance(value, dt.datetime):
-        moment = pd.Timestamp(value)
-        moment = moment.tz_convert(None) if moment.tzinfo else moment
-        return str(moment).removesuffix(" 00:00:00")
+        return re.sub(r" 00:00:00([+-].*)?$", "", str(value))
     if isinstance(value, dt.timedelta):
         return str(pd.Timedelta(value))
     return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
@@ -123,6 +121,10 @@ def as_levels(values: Values, name: Name) -> Coded:
     if isinstance(values, Coded):
         coded = values
     elif not isinstance(values, np.ndarray):
+        if arrow_type(values.type) is Type.OTHER:
+            raise DataError(
+                f"Column {name!r} holds {values.type}, not numbers or text. Convert it."
+            )
         coded = _arrow_levels(values)
     elif values.dtype == object:
         coded = _object_levels(values, name)

@@ -1,169 +1,185 @@
-"""The passes of a fit: profiles and quantiles where they are needed, then the moments."""
+"""The main pass of a fit: a table's moments, or its rows when it is too wide for them."""
 
 from collections import defaultdict
-from dataclasses import replace
+from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
-from factormap.core.batch import MISSING, Batch, Key, Name
-from factormap.core.moments import Moments, summarise
-from factormap.data import kinds
-from factormap.data.binning import Bins
-from factormap.data.coder import INCOMPLETE, ZERO_WEIGHT, Coder, Weights, profile
-from factormap.data.kinds import Kind, Profile
-from factormap.data.plan import MisjudgedError, Plan, Planner, undeclared
+from factormap.core.batch import MISSING, MOST_LEVELS, Batch, Key, Name, too_many_levels
+from factormap.core.covariance import Covariance, Margins, MomentCovariance
+from factormap.core.moments import MOST_CROSSED, Moments, Sample, summarise
+from factormap.core.rows import FEW, RowCovariance
+from factormap.data.coder import Coder
+from factormap.data.kinds import Kind, Profile, inferred_kind
+from factormap.data.plan import MisjudgedError, Plan, undeclared
 from factormap.data.settings import Settings
-from factormap.data.table import Chunk, Table
-from factormap.engines.local import fold
+from factormap.data.table import Chunk, MemoryTable, Table
+from factormap.data.weights import INCOMPLETE, REASONS, Weights, check_rows
+from factormap.engines.local import each, fold
+from factormap.engines.planning import make_plan, no_rows
 from factormap.errors import DataError, listing
 
-HEADS = (2048, 2**16, None)
-"""The rows that are profiled, for as long as a column's kind stays open."""
+NARROW = 1000
+"""Up to this many columns and categories, the moments are taken whatever the number of rows."""
+MOST_CATEGORIES = 100_000
+"""The limit on the active categories of a fit."""
 
-MOST_CROSSED = 5000
-"""The limit on the active columns and categories of the moments, which hold its square."""
+
+class Observed(NamedTuple):
+    """A table as a method sees it. It has its `moments` or, where they will not do, its `rows`."""
+
+    plan: Plan
+    covariance: Covariance
+    moments: Moments | None = None
+    rows: Batch | None = None
+
+    @classmethod
+    def of(cls, plan: Plan, summary: Moments | Batch) -> "Observed":
+        if isinstance(summary, Moments):
+            check_rows(summary.sample)
+            observed = cls(plan, MomentCovariance(summary), moments=summary)
+        else:
+            check_rows(Sample.of(summary))
+            observed = cls(plan, RowCovariance.of(summary), rows=summary)
+        _check_guesses(plan, observed.covariance.margins)
+        return observed
 
 
-def observe(
-    table: Table, settings: Settings, sample_weight: Any, whole: bool
-) -> tuple[Plan, Moments]:
-    """Plan a table and take its moments. `whole` is False if more rows may follow."""
-    whole &= table.repeatable
-    planner = Planner(table, settings)
+class TooWideError(DataError):
+    """The moments would be too large. `fit` then works from the rows, if it can hold them."""
+
+
+def observe(table: Table, settings: Settings, sample_weight: Any) -> Observed:
+    """Read a whole table."""
     weights = Weights.of(settings.weights, sample_weight, table.rows)
-    limits = planner.limits()
-    profiles: dict[Name, Profile] = {}
-    names = list(limits)
-    for head in HEADS if whole else HEADS[:1]:
-        profiles |= _profiles(table, {name: limits[name] for name in names}, weights, head)
-        seen_all = head is None or (table.rows is not None and table.rows <= head)
-        names = [] if seen_all else planner.unsettled(profiles)
-    plan = planner.plan(profiles, whole)
-    if whole and settings.missing == "drop":
-        plan = planner.plan(profiles, whole, _empty_columns(table, plan, weights))
+    if not table.repeatable:
+        return Observed.of(*first_batch(table, settings, weights))
     try:
-        return _measure(table, plan, weights, whole)
+        return observe_as_planned(table, make_plan(table, settings, weights, True), weights)
     except MisjudgedError:
-        if not whole:
-            raise
-    profiles |= _profiles(table, {c.name: limits[c.name] for c in plan.guesses}, weights, None)
-    empty = _empty_columns(table, plan, weights) if settings.missing == "drop" else []
-    return _measure(
-        table, replace(planner.plan(profiles, whole, empty), guesses=[]), weights, whole
-    )
+        plan = make_plan(table, settings, weights, True, guess=False)
+        return observe_as_planned(table, plan, weights)
 
 
-def _measure(table: Table, plan: Plan, weights: Weights, whole: bool) -> tuple[Plan, Moments]:
-    plan = _with_quantiles(table, plan, weights, whole)
-    moments = take_moments(table, plan, weights)
-    if moments is None:
+def observe_as_planned(table: Table, plan: Plan, weights: Weights) -> Observed:
+    if table.sparse and plan.settings.missing == "impute":
+        raise DataError('A sparse table has no gaps to impute. Leave `missing` at "auto".')
+    most = MOST_CROSSED
+    if isinstance(table, MemoryTable):
+        most = min(most, max(NARROW, table.rows))
+        if table.sparse or len(plan.active.numbers) > min(most, FEW):
+            most = 0
+    if most and plan.settings.missing != "impute":
+        try:
+            if (moments := take_moments(table, plan, weights, most)) is None:
+                raise no_rows()
+            return Observed.of(plan, moments)
+        except TooWideError:
+            if not table.repeatable:
+                raise
+    return Observed.of(plan, _take_rows(table, Coder(plan, weights)))
+
+
+def first_batch(table: Table, settings: Settings, sample_weight: Any) -> tuple[Plan, Moments]:
+    """Plan rows that others may follow, and take their moments."""
+    if settings.missing == "impute":
+        raise DataError(
+            'missing="impute" goes over the rows many times, so it cannot take them in batches. '
+            "Call `fit` on a whole table, or choose another value of `missing`."
+        )
+    weights = Weights.of(settings.weights, sample_weight, table.rows)
+    plan = make_plan(table, settings, weights, whole=False)
+    if (moments := take_moments(table, plan, weights)) is None:
         raise no_rows()
-    if whole:
-        check_guesses(plan, moments)
     return plan, moments
 
 
-def no_rows() -> DataError:
-    return DataError("The table has no rows.")
-
-
-def _merge_each(first: dict[Name, Any], second: dict[Name, Any]) -> dict[Name, Any]:
-    return {name: summary.merge(second[name]) for name, summary in first.items()}
-
-
-def _profiles(
-    table: Table, limits: dict[Name, int], weights: Weights, head: int | None
-) -> dict[Name, Profile]:
-    if not limits:
-        return {}
-    function = partial(profile, limits=limits, weights=weights)
-    profiles = fold(table, [*limits, *weights.names], function, _merge_each, head)
-    if profiles is None:
-        raise no_rows()
-    return profiles
-
-
-def _empty_columns(table: Table, plan: Plan, weights: Weights) -> list[Name]:
-    """Active columns without a value. Casewise deletion would lose every row to them."""
-    names = plan.active.names
-    for head in (64, None):
-        profiles = _profiles(table, dict.fromkeys(names, 0), weights, head)
-        names = [name for name in names if not profiles[name].counts]
-    return names
-
-
-def _with_quantiles(table: Table, plan: Plan, weights: Weights, whole: bool) -> Plan:
-    settings = plan.settings
-    wanted = {name: settings.bins.get(name, settings.bin_count) for name in plan.bins}
-    counts = {name: count for name, count in wanted.items() if isinstance(count, int)}
-    if not counts:
-        return plan
-    if not whole:
-        raise DataError(
-            f"The quantile classes of {listing(counts)} need the whole column, but these rows "
-            "arrive in batches. Give each column's edges in `bins`, or name it in `categorical`."
-        )
+def take_moments(
+    table: Table, plan: Plan, weights: Weights, most: int = MOST_CROSSED
+) -> Moments | None:
     coder = Coder(plan, weights)
-    names = coder.names if settings.missing == "drop" else [*counts, *weights.names]
-    found = fold(table, names, partial(coder.distributions, names=list(counts)), _merge_each)
-    if found is None:
-        raise no_rows()
-    bins = {name: Bins.at(found[name].cuts(counts[name]), table.types[name]) for name in counts}
-    return replace(plan, bins=plan.bins | bins)
-
-
-def take_moments(table: Table, plan: Plan, weights: Weights) -> Moments | None:
-    coder = Coder(plan, weights)
-    moments = fold(table, coder.names, partial(_summarise, coder), merge_moments)
+    moments = fold(table, coder.names, partial(_summarise, coder, most), partial(merge, most=most))
     if moments is not None:
-        sample = moments.sample
-        left_out = sum(sample.left_out.get(reason, 0) for reason in (ZERO_WEIGHT, INCOMPLETE))
-        weights.check_length(sample.rows + left_out)
+        _check_weights(weights, moments.sample)
     return moments
 
 
-def _summarise(coder: Coder, chunk: Chunk) -> Moments:
-    batch: Batch = coder.batch(chunk)
-    crossed = [(name, None) for name in batch.crossed.names] + batch.crossed.indicators
-    _check_width(crossed, batch.others.indicators)
+def _take_rows(table: Table, coder: Coder) -> Batch:
+    if isinstance(table, MemoryTable):  # as one chunk, so that an array is not copied
+        batches = [coder.batch(chunk) for chunk in table.chunks(coder.names, max(table.rows, 1))]
+    else:
+        batches = list(each(table, coder.names, coder.batch))
+    if not batches:
+        raise no_rows()
+    batch = Batch.stack(batches)
+    _check_weights(coder.weights, Sample.of(batch))
+    if batch.crossed.sizes.sum() > MOST_CATEGORIES:
+        raise _too_wide(DataError, batch.crossed.indicators, f"a fit takes {MOST_CATEGORIES:,}")
+    return batch
+
+
+def _check_weights(weights: Weights, sample: Sample) -> None:
+    weights.check_length(sample.rows + sum(sample.left_out.get(reason, 0) for reason in REASONS))
+
+
+def _summarise(coder: Coder, most: int, chunk: Chunk) -> Moments:
+    batch = coder.batch(chunk)
+    if batch.crossed.width > most or batch.crossed.width * batch.others.width > MOST_CROSSED**2:
+        crossed, others = (
+            [*((name, None) for name in block.names), *block.compacted().indicators]
+            for block in (batch.crossed, batch.others)
+        )
+        _check_width(crossed, others, most)
     return summarise(batch)
 
 
-def merge_moments(first: Moments, second: Moments) -> Moments:
+def merge(first: Moments, second: Moments, most: int = MOST_CROSSED) -> Moments:
     if first.keys != second.keys:
         own, theirs = len(first.cross), len(second.cross)
         crossed = dict.fromkeys(first.keys[:own] + second.keys[:theirs])
-        _check_width(list(crossed), list(dict.fromkeys(first.keys[own:] + second.keys[theirs:])))
+        others = dict.fromkeys(first.keys[own:] + second.keys[theirs:])
+        _check_width(list(crossed), list(others), most)
     return first.merge(second)
 
 
-def _check_width(crossed: list[Key], others: list[Key]) -> None:
-    narrow = len(crossed) * (len(crossed) + len(others)) <= MOST_CROSSED**2
-    if narrow and len(others) <= kinds.MOST_LEVELS:
-        return
+def _check_width(crossed: list[Key], others: list[Key], most: int) -> None:
+    limit = f"rows that arrive in batches may have {MOST_CROSSED:,} (`fit` takes more from memory)"
+    if len(crossed) > most:
+        raise _too_wide(TooWideError, crossed, limit)
+    if len(crossed) * len(others) > MOST_CROSSED**2:
+        raise _too_wide(TooWideError, crossed + others, limit)
+    if len(others) > MOST_LEVELS and len((widest := _widest(others))[1]) > MOST_LEVELS + 1:
+        raise too_many_levels(*widest)
+
+
+def _widest(keys: list[Key]) -> tuple[Name, list[str]]:
     levels = defaultdict(list)
-    for name, level in crossed + others:
+    for name, level in keys:
         levels[name].append(str(level))
-    widest = max(levels, key=lambda name: len(levels[name]))
-    if len(levels[widest]) > kinds.MOST_LEVELS:
-        raise kinds.too_many_levels(widest, levels[widest])
-    if not narrow:
-        raise DataError(
-            f"The table has over {len(crossed) - 1:,} active columns and categories; the limit is "
-            f"{MOST_CROSSED:,}. Column {widest!r} has the most ({listing(levels[widest], 3)}). If "
-            "it is free text, name it in `ignore`."
-        )
+    return max(levels.items(), key=lambda item: len(item[1]))
 
 
-def check_guesses(plan: Plan, moments: Moments) -> None:
+def _too_wide(kind: Callable[[str], DataError], keys: list[Key], limit: str) -> DataError:
+    name, levels = _widest(keys)
+    culprit = (
+        f" Column {name!r} has {len(levels):,} ({listing(levels, 3)}): if it is free text, name it "
+        "in `ignore`."
+    )
+    return kind(
+        f"The table has at least {len(keys):,} columns and categories, past the limit: {limit}."
+        + culprit * (len(levels) > 2)
+    )
+
+
+def _check_guesses(plan: Plan, margins: Margins) -> None:
     """Judge again, on all the rows, the columns that were coded as levels from their first."""
     counts: dict[Name, dict[str, int]] = {column.name: {} for column in plan.guesses}
     if counts:
-        for (name, level), tally in zip(moments.keys, moments.tallies.tolist(), strict=True):
+        for (name, level), tally in zip(margins.keys, margins.tallies.tolist(), strict=True):
             if name in counts and level is not None:
                 counts[name][level] = int(tally)
     for column in plan.guesses:
-        missing = counts[column.name].pop(MISSING, 0) + moments.sample.left_out.get(INCOMPLETE, 0)
+        missing = counts[column.name].pop(MISSING, 0) + margins.sample.left_out.get(INCOMPLETE, 0)
         found = Profile(counts[column.name], missing)
-        if kinds.inferred_kind(column, plan.settings, found) is not Kind.CATEGORY:
+        if inferred_kind(column, plan.settings, found) is not Kind.CATEGORY:
             raise undeclared(column)

@@ -21,6 +21,8 @@ SMALL_BYTES = 2**20
 
 
 def chunk_rows(table: Table, names: list[Name]) -> int:
+    if table.sparse:
+        return max(table.rows or 0, 1)
     types = table.types
     levels = sum(types[name] in (Type.CATEGORY, Type.BOOLEAN) for name in names)
     row_bytes = max(1, levels + 8 * (len(names) - levels))

@@ -10,7 +10,7 @@ from factormap.core.projection import Projection, Surprises
 from factormap.data.coder import Coder
 from factormap.data.plan import Variables
 from factormap.data.table import Chunk, Table
-from factormap.data.values import Coded
+from factormap.data.values import Coded, Type, as_levels, clipped
 from factormap.engines.local import each
 
 
@@ -46,8 +46,8 @@ class Placer:
 
     def __call__(self, chunk: Chunk, whole: Array | None = None) -> Placed:
         """With `whole`, the values are written straight to their rows of that array."""
-        block = self.coder.block(chunk, self.variables)
-        incomplete = self.coder.incomplete(block, chunk)
+        reading = self.coder.read(chunk, self.variables)
+        block, incomplete = reading.block, reading.unplaced
         if whole is None:
             values = np.empty((len(chunk), self.width))
         else:
@@ -58,15 +58,18 @@ class Placer:
             complete = values[~incomplete]
             surprises = self.projection(block.take(~incomplete), complete)
             values[incomplete], values[~incomplete] = np.nan, complete
+            surprises.empty_rows = 0 if reading.totals is None else int((reading.totals == 0).sum())
         labels = None if self.index is None else _labels(chunk, self.index)
-        return Placed(values, self.coder.weights(chunk), labels, surprises)
+        return Placed(values, reading.masses(self.coder.weights(chunk)), labels, surprises)
 
 
 def _labels(chunk: Chunk, name: Name) -> pd.Index:
     values = chunk.column(name)
-    if isinstance(values, Coded):
-        return pd.Index(np.array([*values.labels, None], dtype=object)[values.codes], name=name)
-    return pd.Index(values if isinstance(values, np.ndarray) else values.to_pandas(), name=name)
+    plain = chunk.table.types[name] in (Type.NUMBER, Type.TEXT, Type.DATE)
+    if plain and not isinstance(values, Coded):
+        return pd.Index(values if isinstance(values, np.ndarray) else values.to_pandas(), name=name)
+    coded = as_levels(values, name)
+    return pd.Index(np.array([*coded.labels, None], dtype=object)[clipped(coded)], name=name)
 
 
 def place(table: Table, placer: Placer) -> Placed:

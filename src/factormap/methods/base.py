@@ -1,7 +1,7 @@
 """The estimator protocol that all methods share."""
 
 import copy
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -10,20 +10,22 @@ from sklearn import get_config
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import NotFittedError
 
-from factormap.core.batch import Array
-from factormap.core.covariance import Covariance, MomentCovariance
+from factormap.core.batch import Array, Name
+from factormap.core.covariance import Spectrum
 from factormap.core.moments import Moments
-from factormap.data.coder import Weights
+from factormap.data.conform import conform
 from factormap.data.inputs import as_table
-from factormap.data.plan import Plan, note
+from factormap.data.plan import Plan
 from factormap.data.settings import Settings, check_count
+from factormap.data.weights import Weights
 from factormap.engines import fitting
-from factormap.errors import DataError, Note, plural, suggestion, warn
-from factormap.methods import placing
+from factormap.engines.fitting import Observed
+from factormap.errors import DataError, suggestion, warn
+from factormap.methods import placing, rebuilding, solving
 from factormap.results import tables
 from factormap.results.cloud import Cloud
-from factormap.results.roles import Columns, Role, assign_roles, check_rows
-from factormap.results.solution import Metric, Solution, solve
+from factormap.results.roles import Role
+from factormap.results.solution import Metric, Problem, Solution
 
 
 @dataclass(frozen=True)
@@ -31,24 +33,43 @@ class Fit:
     """All that a model has learnt. After `partial_fit`, the solution waits until it is needed."""
 
     plan: Plan
-    moments: Moments
+    moments: Moments | None
+    """None for a table that was analysed from its rows."""
     solution: Solution | None = None
 
 
+class UnsolvedError(DataError, AttributeError):
+    """The batches so far have no solution. To `hasattr`, the results do not exist yet."""
+
+
+@dataclass(eq=False, repr=False)
 class Analysis(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """A geometric analysis of a table, as a scikit-learn transformer."""
 
+    n_components: int | None = 5
+    _: KW_ONLY
+    index: Name | None = None
+
     _takes_numbers: ClassVar[bool] = True
     _takes_categories: ClassVar[bool] = True
-    n_components: int | None
-    _fit: Fit
 
-    def _metric(self, columns: Columns, size: float) -> Metric:
+    # What a method defines
+
+    def _metric(self, problem: Problem) -> Metric:
+        """The scale and the weight of each column."""
         raise NotImplementedError
 
-    @property
-    def _ddof(self) -> int:
-        return 0
+    def _solve(self, problem: Problem) -> Solution:
+        return problem.solve(self._metric(problem), self.n_components)
+
+    def _described(
+        self, problem: Problem, metric: Metric, axes: Spectrum, frozen: Solution
+    ) -> Solution:
+        """The solution of a table with further columns, on the `axes` of a `frozen` one."""
+        return replace(problem.describe(metric, axes, exact=False), extras=frozen.extras)
+
+    def _imputation_metric(self, problem: Problem) -> Metric:
+        return self._metric(problem)
 
     def _settings(self) -> Settings:
         if self.n_components is not None:
@@ -63,56 +84,37 @@ class Analysis(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         Parameters
         ----------
         X : table
-            A pandas, Polars, Arrow or DuckDB table, a NumPy array, or the path of a file.
+            A pandas, Polars, Arrow or DuckDB table, a NumPy array, a SciPy sparse matrix, or the
+            path of a file.
         y : ignored
         sample_weight : array-like, optional
             A weight for each row, in place of the `weights` column.
         """
-        plan, moments = fitting.observe(as_table(X), self._settings(), sample_weight, whole=True)
-        self._fit = self._solved(plan, moments)
+        self._fit = self._solved(fitting.observe(as_table(X), self._settings(), sample_weight))
         return self
 
     def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Add rows to the analysis. Any split of a table into batches gives the same model."""
         if not self.__sklearn_is_fitted__():
-            table = as_table(X)
-            if table.rows != 0:
-                self._fit = Fit(
-                    *fitting.observe(table, self._settings(), sample_weight, whole=False)
-                )
+            if (table := as_table(X)).rows != 0:
+                self._fit = Fit(*fitting.first_batch(table, self._settings(), sample_weight))
             return self
-        plan, moments = self._fit.plan, self._fit.moments
+        plan, moments = self._plan, self._moments("take further batches")
+        if plan.masses:
+            raise DataError("Frequency groups need the whole table, so they cannot take batches.")
         weights = Weights.of(plan.settings.weights, sample_weight, None)
         needed = plan.active.names + plan.supplementary.names + weights.names
-        table = placing.conform(X, plan, needed, type(self).__name__)
+        table = conform(X, plan, needed, type(self).__name__)
         if (added := fitting.take_moments(table, plan, weights)) is not None:
-            self._fit = Fit(plan.extended(table), fitting.merge_moments(moments, added))
+            self._fit = Fit(plan.extended(table), fitting.merge(moments, added))
         return self
 
-    def _solved(self, plan: Plan, moments: Moments) -> Fit:
-        check_rows(moments.sample)
-        covariance = MomentCovariance(moments)
-        columns, notes = assign_roles(plan, covariance.margins)
-        size = moments.sample.size(getattr(self, "frequency_weights", False))
-        if size <= 1 + 1e-9:
-            raise DataError(
-                f"The weights amount to {size:.3g} observations, but an analysis needs more than "
-                "one. Frequency weights must be counts, and no row may hold all the weight."
-            )
-        solution = self._solve(covariance, columns, covariance.margins.noise(plan.single), size)
-        binned = {name: plural(len(bins.labels), "class") for name, bins in plan.bins.items()}
-        notes = [*plan.notes, *([note("Cut into classes", binned)] if binned else []), *notes]
-        solution = replace(solution, notes=notes + solution.notes)
+    def _solved(self, observed: Observed) -> Fit:
+        solution = solving.solve(self, observed)
         for line in solution.notes:
             if line.warns:
                 warn(line.text)
-        return Fit(plan, moments, solution)
-
-    def _solve(
-        self, covariance: Covariance, columns: Columns, noise: Array, size: float
-    ) -> Solution:
-        metric = self._metric(columns, size)
-        return solve(covariance, columns, metric, noise, self.n_components, size, self._ddof)
+        return Fit(observed.plan, observed.moments, solution)
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_fit" in vars(self)
@@ -123,14 +125,37 @@ class Analysis(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call `fit` first.")
         return self._fit.plan
 
+    def _moments(self, purpose: str) -> Moments:
+        if self._plan and self._fit.moments is None:
+            raise UnsolvedError(
+                f"This model cannot {purpose}: it keeps no cross-products, because its table was "
+                "sparse, imputed or very wide."
+            )
+        assert self._fit.moments is not None
+        return self._fit.moments
+
     @property
     def _solution(self) -> Solution:
         plan = self._plan
         if self._fit.solution is None:
-            fitting.check_guesses(plan, self._fit.moments)
-            self._fit = self._solved(plan, self._fit.moments)
+            try:
+                self._settings().check(dict.fromkeys(plan.columns))
+                self._fit = self._solved(Observed.of(plan, self._moments("be solved")))
+            except DataError as error:
+                raise UnsolvedError(str(error)) from None
         assert self._fit.solution is not None
         return self._fit.solution
+
+    def with_supplementary(self, X: Any, columns: Any, sample_weight: Any = None) -> Self:
+        """A new model with the same axes, and further supplementary variables.
+
+        `X` holds the rows that were fitted, with the new `columns` beside the model's own.
+        """
+        model = copy.copy(self)
+        model._fit = Fit(*solving.supplement(self, X, columns, sample_weight))
+        if "supplementary" in vars(self):
+            model.set_params(supplementary=model._plan.settings.supplementary)
+        return model
 
     def flipped(self, *axes: str) -> Self:
         """A new model in which the named axes, such as ``"dim1"``, point the other way."""
@@ -171,6 +196,21 @@ class Analysis(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """The cloud of any rows, as supplementary points."""
         return self._rows.supplementary_cloud(X)
 
+    def inverse_transform(self, X: Any) -> Any:
+        """The active columns, rebuilt from coordinates on the first axes.
+
+        A categorical variable takes its most likely level, and counts come back as row profiles.
+        """
+        return rebuilding.rebuild(self._plan, self._solution, X)
+
+    def complete(self, X: Any, indicators: bool = False) -> Any:
+        """The table with the gaps of its active columns filled, each row by the frozen model.
+
+        Unless ``missing="impute"``, a gap takes the mean or the commonest level. With `indicators`,
+        the result is a pandas table of the numbers and of each level's imputed indicator.
+        """
+        return rebuilding.complete(self._rows, X, indicators)
+
     # scikit-learn
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
@@ -190,6 +230,7 @@ class Analysis(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = getattr(self, "missing", "error") != "error"
+        tags.input_tags.sparse = True
         return tags
 
     # Results
@@ -197,7 +238,7 @@ class Analysis(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     @property
     def eigenvalues_(self) -> pd.DataFrame:
         """Each axis's eigenvalue, and its share of the total inertia."""
-        return tables.eigenvalues(self._solution)
+        return tables.eigenvalues(self._solution.eigenvalues, self.total_inertia_)
 
     @property
     def singular_values_(self) -> Array:
@@ -216,17 +257,23 @@ class Analysis(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     @property
     def notes_(self) -> list[str]:
         """Each thing that was inferred, dropped, binned or filled in."""
-        notes: list[Note] = self._solution.notes
-        return [line.text for line in notes]
+        return [line.text for line in self._solution.notes]
+
+    def _numbers(self, role: Role, counts: bool) -> Array:
+        """The columns of counts with this role, or the other numbers."""
+        columns, counted = self._solution.columns, set(self._plan.counts)
+        at = columns.where(role, numbers=True)
+        return at[[(name in counted) == counts for name in columns.names(at)]]
 
     @property
     def variables_(self) -> Cloud:
         """The active numeric variables."""
-        return tables.variables(self._solution, Role.ACTIVE)
+        return tables.variables(self._solution, Role.ACTIVE, self._numbers(Role.ACTIVE, False))
 
     @property
     def supplementary_variables_(self) -> Cloud:
-        return tables.variables(self._solution, Role.SUPPLEMENTARY)
+        at = self._numbers(Role.SUPPLEMENTARY, False)
+        return tables.variables(self._solution, Role.SUPPLEMENTARY, at)
 
     def _categories(self, role: Role) -> Cloud:
         return tables.categories(self._solution, role)

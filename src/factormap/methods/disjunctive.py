@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from factormap.data.coder import Coder, Weights
+from factormap.data.coder import Coder
 from factormap.data.inputs import as_table
 from factormap.data.settings import Settings
 from factormap.data.table import Chunk
+from factormap.data.weights import Weights
 from factormap.engines import fitting
 from factormap.engines.local import each
 from factormap.results import tables
@@ -28,14 +29,15 @@ def disjunctive(X: Any, transformed: bool = False) -> pd.DataFrame:
         Return y/p − 1 in place of the indicators y, where p is a category's share of the rows.
     """
     table = as_table(X, reread=True)
-    plan, moments = fitting.observe(table, Settings(False, True), None, whole=True)
+    plan, covariance, *_ = fitting.observe(table, Settings(False, True), None)
+    margins = covariance.margins
     keys = [
         (name, level)
         for name in plan.active.categoricals
-        for level in ordered_levels(plan, name, [str(k[1]) for k in moments.keys if k[0] == name])
+        for level in ordered_levels(plan, name, [str(k[1]) for k in margins.keys if k[0] == name])
     ]
     position, coder = {key: j for j, key in enumerate(keys)}, Coder(plan, Weights())
-    indicators = np.zeros((moments.sample.rows, len(keys)), dtype=np.int64)
+    indicators = np.zeros((margins.sample.rows, len(keys)), dtype=np.int64)
 
     def fill(chunk: Chunk) -> None:
         block = coder.block(chunk, plan.active)

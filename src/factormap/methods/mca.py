@@ -1,20 +1,24 @@
 """Multiple correspondence analysis."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from factormap.core.batch import Array, Name
-from factormap.methods.base import Analysis
+from factormap.data.settings import Settings, check_choice
+from factormap.methods import joint
+from factormap.methods.shared import Categories, Observations, Roles
 from factormap.results import tables
 from factormap.results.cloud import Cloud
 from factormap.results.roles import Columns, Role
-from factormap.results.solution import Metric, deviations
+from factormap.results.solution import Metric, Problem, Solution, standardising
 
 
-class MCA(Analysis):
+@dataclass(eq=False, repr=False, kw_only=True)
+class MCA(Categories, Observations, Roles):
     """Multiple correspondence analysis, with passive categories and supplementary variables.
 
     MCA is the PCA of the columns y/p − 1, weighted by p/Q, where y is the indicator of a category,
@@ -35,8 +39,11 @@ class MCA(Analysis):
         The rows' weights.
     frequency_weights : bool, default=False
         Whether the weights are counts, so that N = Σw. Otherwise N = (Σw)²/Σw².
-    missing : {"auto", "category", "drop", "error"}, default="auto"
-        Missing answers are a passive category, an active one, deleted casewise, or refused.
+    missing : {"auto", "category", "drop", "impute", "error"}, default="auto"
+        Missing answers are a passive category, an active one, deleted casewise, imputed, or
+        refused.
+    impute_rank : int, default=2
+        The number of axes from which missing answers are imputed.
     unknown : {"passive", "error"}, default="passive"
         What becomes of a level that is first seen after the fit.
     passive : dict, optional
@@ -45,6 +52,9 @@ class MCA(Analysis):
         Categories with a smaller share of the weight are passive.
     bins : int or dict, default=5
         The number of quantile classes, or ``{column: count or edges}``.
+    variant : {"indicator", "burt", "joint"}, default="indicator"
+        Analyse the disjunctive table, the Burt table, or only the Burt table's off-diagonal blocks
+        at the rank `n_components`.
 
     Examples
     --------
@@ -55,67 +65,61 @@ class MCA(Analysis):
     (21, 5)
     """
 
+    bins: int | Mapping[Any, Any] = 5
+    variant: str = "indicator"
+
     _takes_numbers = False
 
-    def __init__(
-        self,
-        n_components: int | None = 5,
-        *,
-        active: Any = None,
-        supplementary: Any = (),
-        ignore: Any = (),
-        index: Name | None = None,
-        categorical: Any = (),
-        numeric: Any = (),
-        weights: Name | None = None,
-        frequency_weights: bool = False,
-        missing: str = "auto",
-        unknown: str = "passive",
-        passive: Mapping[Any, Any] | None = None,
-        min_share: float = 0,
-        bins: int | Mapping[Any, Any] = 5,
-    ) -> None:
-        self.n_components = n_components
-        self.active = active
-        self.supplementary = supplementary
-        self.ignore = ignore
-        self.index = index
-        self.categorical = categorical
-        self.numeric = numeric
-        self.weights = weights
-        self.frequency_weights = frequency_weights
-        self.missing = missing
-        self.unknown = unknown
-        self.passive = passive
-        self.min_share = min_share
-        self.bins = bins
+    def _settings(self) -> Settings:
+        check_choice("variant", self.variant, ["indicator", "burt", "joint"])
+        return super()._settings()
 
-    def _metric(self, columns: Columns, size: float) -> Metric:
-        margins = columns.margins
-        scale = np.where(margins.is_number, deviations(columns, size, 0), margins.centre)
-        return Metric(scale, margins.centre / _questions(columns))
+    def _metric(self, problem: Problem) -> Metric:
+        scale, shares = standardising(problem.columns, problem.size)
+        return Metric(scale, shares / _questions(problem.columns))
+
+    def _solve(self, problem: Problem) -> Solution:
+        if self.variant == "joint":
+            return joint.solve(problem, self._metric(problem), self.n_components)
+        solution = super()._solve(problem)
+        if self.variant == "burt":
+            total = np.array(_squared_eigenvalues(solution))
+            return replace(solution, extras={"roots": solution.eigenvalues, "total": total})
+        return solution
 
     def _categories(self, role: Role) -> Cloud:
-        """A category lies at the mean point of its rows, divided by √λ."""
+        """A category lies at the mean point of its rows, divided by √λ.
+
+        The Burt and joint variants place its row of the Burt table, which is that mean point.
+        """
         solution = self._solution
-        at = solution.columns.where(role, numbers=False)
-        standard = tables.mean_points(solution, at) / solution.variances
+        at, extras = solution.columns.where(role, numbers=False), solution.extras
+        coordinates, cos2 = tables.standardised(solution, at), solution.correlations[at] ** 2
+        standard = coordinates / np.sqrt(solution.variances)
+        if "roots" in extras:
+            coordinates, norms = tables.mean_points(solution, at), solution.norms[at]
+            if "norms" in extras and role is Role.ACTIVE:
+                standard = solution.axes / np.sqrt(solution.weight[at, None])
+                coordinates, norms = standard * extras["roots"], extras["norms"]
+            cos2 = tables.ratio(coordinates**2, norms[:, None])
+        adjusted = standard * np.sqrt(self._adjusted()[: solution.count])
         return tables.categories(
             solution,
             role,
-            coordinates=standard * np.sqrt(solution.variances),
+            coordinates=coordinates,
             standard_coordinates=standard,
-            adjusted_coordinates=standard * np.sqrt(self._adjusted()[: solution.count]),
-            cos2=solution.correlations[at] ** 2,
+            adjusted_coordinates=adjusted,
+            cos2=cos2,
         )
 
     def _adjusted(self) -> Array:
-        """(Q/(Q − 1))² (λ − 1/Q)² for the eigenvalues above their mean 1/Q, and else zero."""
-        values, questions = self._solution.eigenvalues, _questions(self._solution.columns)
-        if questions == 1:
-            return np.full(len(values), np.nan)
-        excess = questions * values - 1
-        return np.where(excess > 1e-10, (excess / (questions - 1)) ** 2, 0.0)
+        """(Q/(Q − 1))² (λ − 1/Q)² for the eigenvalues above 1/Q, and else zero."""
+        solution = self._solution
+        if "norms" in solution.extras:  # a joint analysis has nothing left to adjust
+            return np.asarray(solution.extras["roots"] ** 2)
+        questions = _questions(solution.columns)
+        excess = questions * solution.eigenvalues - 1
+        return np.where(excess > 1e-10, (excess / max(questions - 1, 1)) ** 2, 0.0)
 
     def _between_questions(self) -> float:
         """The mean inertia of the Burt table's off-diagonal blocks.
@@ -124,32 +128,54 @@ class MCA(Analysis):
         j active categories that hold the share P has the inertia j − 2P + P², in place of j − 1.
         """
         solution = self._solution
-        columns, questions = solution.columns, _questions(solution.columns)
-        shares, active = solution.margins.centre[columns.active], columns.active
-        variables, _ = pd.factorize(tables.variable_index(columns.names(active)))
-        held = np.bincount(variables, shares)
+        active, questions = solution.columns.active, _questions(solution.columns)
+        held = np.bincount(tables.by_variable(solution, active)[1], solution.margins.centre[active])
         diagonal = len(active) - 2 * held.sum() + held @ held
-        squares = solution.weight[active] @ solution.norms[active]  # Σλ²
-        return float((questions**2 * squares - diagonal) / max(questions * (questions - 1), 1))
+        between = questions**2 * _squared_eigenvalues(solution) - diagonal
+        return float(between / max(questions * (questions - 1), 1))
+
+    @property
+    def singular_values_(self) -> Array:
+        """The square roots of the eigenvalues."""
+        solution = self._solution
+        return np.array(solution.extras.get("roots", np.sqrt(solution.eigenvalues)))
+
+    @property
+    def total_inertia_(self) -> float:
+        return float(self._solution.extras.get("total", self._solution.total_inertia))
 
     @property
     def eigenvalues_(self) -> pd.DataFrame:
         """The eigenvalues and their shares, with Benzécri's and Greenacre's modified rates."""
-        adjusted = self._adjusted()
-        return tables.eigenvalues(self._solution).assign(
+        solution, adjusted = self._solution, self._adjusted()
+        table = tables.eigenvalues(self.singular_values_**2, self.total_inertia_)
+        if "norms" in solution.extras:
+            return table
+        # Benzécri divides by the sum over all the axes above 1/Q, which may not all be known.
+        total = adjusted.sum() if solution.complete or not adjusted[-1] else np.nan
+        # Imputed indicators lie between 0 and 1, so the diagonal blocks' inertia is not known.
+        imputed = solution.imputer is not None and not _crisp(solution)
+        between = np.nan if imputed else self._between_questions()
+        return table.assign(
             adjusted_eigenvalue=adjusted,
-            benzecri_share=tables.ratio(adjusted, np.array(adjusted.sum())),
-            greenacre_share=tables.ratio(adjusted, np.array(self._between_questions())),
+            benzecri_share=tables.ratio(adjusted, np.array(total)),
+            greenacre_share=tables.ratio(adjusted, np.array(between)),
         )
+
+    @property
+    def explained_share_(self) -> float:
+        """In a joint analysis, the share of the inertia between questions that the axes fit."""
+        if "explained" not in self._solution.extras:
+            raise AttributeError('Only variant="joint" has an `explained_share_`.')
+        return float(self._solution.extras["explained"])
 
     @property
     def burt_(self) -> pd.DataFrame:
         """The weight of the rows that each pair of active categories shares."""
         columns = self._solution.columns
         index = tables.category_index([columns.margins.keys[j] for j in columns.active])
-        return pd.DataFrame(
-            self._fit.moments.cross[np.ix_(columns.active, columns.active)], index, index
-        )
+        cross = self._moments("list its Burt table").cross
+        return pd.DataFrame(cross[np.ix_(columns.active, columns.active)], index, index)
 
     @property
     def bin_edges_(self) -> dict[Name, Array]:
@@ -160,3 +186,14 @@ class MCA(Analysis):
 
 def _questions(columns: Columns) -> int:
     return len(columns.variables(Role.ACTIVE, Role.PASSIVE))
+
+
+def _squared_eigenvalues(solution: Solution) -> float:
+    """Σλ², the inertia of the Burt table."""
+    active = solution.columns.active
+    return float(solution.weight[active] @ solution.norms[active])
+
+
+def _crisp(solution: Solution) -> bool:
+    shares = solution.margins.centre[solution.columns.active]
+    return np.allclose(solution.margins.variance[solution.columns.active], shares * (1 - shares))

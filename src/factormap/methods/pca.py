@@ -1,21 +1,23 @@
 """Principal component analysis."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from factormap.core.batch import Array, Name
+from factormap.core.batch import Array
 from factormap.core.covariance import MomentCovariance
-from factormap.data.settings import Settings, check_count
-from factormap.methods.base import Analysis
+from factormap.data.settings import Settings, check_count, mapping
+from factormap.methods.shared import Observations, Roles
 from factormap.results import tables
-from factormap.results.roles import Columns, Role
-from factormap.results.solution import Metric, deviations
+from factormap.results.roles import Role
+from factormap.results.solution import Metric, Problem, deviations
 
 
-class PCA(Analysis):
+@dataclass(eq=False, repr=False, kw_only=True)
+class PCA(Observations, Roles):
     """Principal component analysis, with supplementary variables, categories and rows.
 
     The axes are the eigenvectors of the correlation matrix, or of the covariance matrix, of the
@@ -35,8 +37,10 @@ class PCA(Analysis):
         The rows' weights.
     frequency_weights : bool, default=False
         Whether the weights are counts, so that N = Σw. Otherwise N = (Σw)²/Σw².
-    missing : {"auto", "drop", "error"}, default="auto"
-        Mean substitution, casewise deletion, or refusal.
+    missing : {"auto", "drop", "impute", "error"}, default="auto"
+        Mean substitution, casewise deletion, regularised iterative imputation, or refusal.
+    impute_rank : int, default=2
+        The number of axes from which gaps are imputed.
     scale : bool, default=True
         Analyse correlations; otherwise covariances.
     ddof : {0, 1}, default=0
@@ -53,54 +57,22 @@ class PCA(Analysis):
     [0.69, 0.19, 0.09, 0.03]
     """
 
-    _takes_categories = False
+    scale: bool = True
+    ddof: int = 0
+    column_weights: Mapping[Any, float] | None = None
 
-    def __init__(
-        self,
-        n_components: int | None = 5,
-        *,
-        active: Any = None,
-        supplementary: Any = (),
-        ignore: Any = (),
-        index: Name | None = None,
-        categorical: Any = (),
-        numeric: Any = (),
-        weights: Name | None = None,
-        frequency_weights: bool = False,
-        missing: str = "auto",
-        scale: bool = True,
-        ddof: int = 0,
-        column_weights: Mapping[Any, float] | None = None,
-    ) -> None:
-        self.n_components = n_components
-        self.active = active
-        self.supplementary = supplementary
-        self.ignore = ignore
-        self.index = index
-        self.categorical = categorical
-        self.numeric = numeric
-        self.weights = weights
-        self.frequency_weights = frequency_weights
-        self.missing = missing
-        self.scale = scale
-        self.ddof = ddof
-        self.column_weights = column_weights
+    _takes_categories = False
 
     def _settings(self) -> Settings:
         check_count("ddof", self.ddof, 0, 1)
         return super()._settings()
 
-    @property
-    def _ddof(self) -> int:
-        return self.ddof
-
-    def _metric(self, columns: Columns, size: float) -> Metric:
+    def _metric(self, problem: Problem) -> Metric:
+        columns = problem.columns
         weight = np.ones(len(columns.roles))
-        for name, given in dict(
-            self.column_weights if self.column_weights is not None else {}
-        ).items():
+        for name, given in mapping("column_weights", self.column_weights).items():
             weight[columns.margins.position[name, None]] = given
-        scale = deviations(columns, size, self.ddof) if self.scale else np.ones_like(weight)
+        scale = deviations(columns, problem.size, self.ddof) if self.scale else np.ones_like(weight)
         return Metric(scale, weight)
 
     def _of_variables(self, values: Array) -> pd.DataFrame:
@@ -125,7 +97,10 @@ class PCA(Analysis):
         """The covariances of the active variables."""
         solution = self._solution
         active = solution.columns.active
-        matrix = MomentCovariance(self._fit.moments).block(active, active) * solution.inflation
+        matrix = (
+            MomentCovariance(self._moments("list its covariances")).block(active, active)
+            * solution.inflation
+        )
         names = tables.variable_index(solution.columns.names(active))
         return pd.DataFrame(matrix, names, names)
 

@@ -1,5 +1,7 @@
 """Factor maps, as Matplotlib figures."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import textalloc
@@ -66,6 +68,24 @@ def correlation_circle(model: Analysis, axes: tuple[int, int] = (1, 2)) -> Figur
     ax.update_datalim([(-1.1, -1.1), (1.1, 1.1)])
     _label(ax, points, list(points.index), colours)
     return figure
+
+
+def joint_map(model: Analysis, X: Any, axes: tuple[int, int] = (1, 2)) -> Figure:
+    """The columns and the rows of a table of counts."""
+    figure, ax, plane = _plane(model, axes)
+    columns, rows = model.columns_.coordinates[plane], model.project(X).coordinates[plane].dropna()
+    ax.scatter(columns[plane[0]], columns[plane[1]], s=30, c=SUPPLEMENTARY, marker="^")
+    ax.scatter(rows[plane[0]], rows[plane[1]], s=14, c=ACTIVE)
+    points = pd.concat([columns, rows])
+    _label(ax, points, list(points.index), [SUPPLEMENTARY] * len(columns) + [ACTIVE] * len(rows))
+    return figure
+
+
+def main_map(model: Analysis, X: Any) -> Figure:
+    """The map that a method's users look at first."""
+    if len(model.categories_):
+        return categories(model)
+    return correlation_circle(model) if len(model.variables_) else joint_map(model, X)
 
 
 def _plane(model: Analysis, axes: tuple[int, int]) -> tuple[Figure, Axes, list[str]]:

@@ -16,9 +16,13 @@ from factormap.results.cloud import Cloud, short
 from factormap.results.roles import Role
 
 CLOUDS = [
+    "groups",
+    "columns",
     "variables",
     "categories",
     "passive_categories",
+    "supplementary_groups",
+    "supplementary_columns",
     "supplementary_variables",
     "supplementary_categories",
 ]

@@ -48,7 +48,7 @@ class Cloud:
         return pd.concat(frames, axis=1)
 
     def _preview(self) -> tuple[str, pd.DataFrame, str]:
-        main = ["counts", "coordinates", "contributions", "cos2"]
+        main = ["counts", "masses", "coordinates", "contributions", "cos2"]
         shown = slice(None) if len(self) <= 60 else slice(10)
         frame = self._joined([name for name in main if name in self.tables], slice(2), shown)
         heading = f"{self.title}: {len(self):,} points on {self.coordinates.shape[1]} axes"

@@ -8,13 +8,14 @@ from functools import cached_property
 
 import numpy as np
 
-from factormap.core.batch import MISSING, Array, Name
+from factormap.core.batch import MISSING, Array, Key, Name
 from factormap.core.covariance import Margins
-from factormap.core.moments import Sample
-from factormap.data.coder import INCOMPLETE, ZERO_WEIGHT
 from factormap.data.plan import Plan, note
 from factormap.data.values import natural_order
-from factormap.errors import DataError, Note, plural, suggestion
+from factormap.data.weights import row_notes
+from factormap.errors import DataError, Note, suggestion
+
+FILLED = {False: "Missing values take the column's mean", True: "Missing values are imputed"}
 
 
 class Role(IntEnum):
@@ -69,64 +70,96 @@ class Columns:
 
 def assign_roles(plan: Plan, margins: Margins) -> tuple[Columns, list[Note]]:
     """Drop the variables that do not vary, and set the passive categories aside."""
-    settings, keys, tallies = plan.settings, margins.keys, margins.tallies
-    roles = np.zeros(len(keys), np.int8)
-    order: list[int] = []
-    dropped: dict[Name, str] = {}
-    gaps: dict[Role, dict[Name, str]] = defaultdict(dict)
+    roles = np.zeros(len(margins.keys), np.int8)
+    numbers, constant = _number_roles(plan, margins, roles)
+    levels, single, rare = _level_roles(plan, margins, roles)
+    lines = [
+        ("Dropped, as they do not vary", constant | single, True),
+        (f"Passive, being under {100 * plan.settings.min_share:g}% of the weight", rare, False),
+    ]
+    notes = row_notes(margins.sample) + [note(*line) for line in lines if line[1]]
+    if not (roles == Role.ACTIVE).any():
+        reasons = " ".join(line.text for line in notes) or "Every category is passive."
+        raise DataError(f"Nothing is left to analyse. {reasons}")
+    return Columns(margins, roles, np.concatenate([numbers, levels])), notes
+
+
+def _number_roles(plan: Plan, margins: Margins, roles: Array) -> tuple[Array, dict[Name, str]]:
+    numbers, keys = np.flatnonzero(margins.is_number), margins.keys
+    active, described = np.split(numbers, [len(plan.active.numbers)])
+    roles[active], roles[described] = Role.ACTIVE, Role.SUPPLEMENTARY
+    if plan.settings.subset is not None:
+        roles[active] = Role.PASSIVE
+        roles[[margins.position[name, None] for name in plan.settings.subset]] = Role.ACTIVE
+    dropped, counts = {}, set(plan.counts)
+    for j in numbers[(margins.variance <= margins.rounding(plan.single))[numbers]]:
+        name = keys[j][0]
+        # Counts in proportion to the margin are a point like any other, at the centre.
+        if name not in counts or margins.shift[j] + margins.centre[j] <= 0:
+            roles[j] = Role.UNUSED
+            constant = "constant" if margins.tallies[j] else "no value"
+            dropped[name] = "empty" if name in counts else constant
+    return numbers, dropped
+
+
+def _level_roles(
+    plan: Plan, margins: Margins, roles: Array
+) -> tuple[Array, dict[Name, str], list[Key]]:
+    settings, order, dropped = plan.settings, [], {}
+    rare: list[Key] = []
     by_name: dict[Name, dict[str, int]] = defaultdict(dict)
     for j in np.flatnonzero(~margins.is_number).tolist():
-        by_name[keys[j][0]][str(keys[j][1])] = j
-
-    numbers = np.flatnonzero(margins.is_number)
-    active_count = len(plan.active.numbers)
-    roles[numbers[:active_count]], roles[numbers[active_count:]] = Role.ACTIVE, Role.SUPPLEMENTARY
-    for j in numbers[(margins.variance <= margins.rounding(plan.single))[numbers]]:
-        roles[j] = Role.UNUSED
-        dropped[keys[j][0]] = "constant" if tallies[j] else "no value"
-    order += numbers.tolist()
-    for j in numbers[(tallies[numbers] < margins.sample.rows) & (roles[numbers] > 0)]:
-        gaps[Role(roles[j])][keys[j][0]] = f"{margins.sample.rows - int(tallies[j]):,}"
-
-    unanswered: dict[Name, str] = {}
-    rare: list[tuple[Name, str]] = []
-    for role, names in (
-        (Role.ACTIVE, plan.active.categoricals),
-        (Role.SUPPLEMENTARY, plan.supplementary.categoricals),
-    ):
-        for name in names:
+        by_name[margins.keys[j][0]][str(margins.keys[j][1])] = j
+    for role, side in (Role.ACTIVE, plan.active), (Role.SUPPLEMENTARY, plan.supplementary):
+        for name in side.categoricals:
             levels = by_name[name]
-            chosen = _passive_levels(plan, name, levels)
+            passive = _passive_levels(plan, name, levels)
             passive_gap = (
                 MISSING in levels and role is Role.ACTIVE and settings.missing != "category"
             )
             if len(levels) - passive_gap < 2:
-                dropped[name] = "a single level" if levels.keys() - {MISSING} else "no value"
+                hint = '; missing="category" makes its blanks a second' * passive_gap
+                dropped[name] = f"a single level{hint}" if levels.keys() - {MISSING} else "no value"
                 continue
             if passive_gap:
-                chosen.add(MISSING)
-                unanswered[name] = f"{int(tallies[levels[MISSING]]):,}"
+                passive.add(MISSING)
             for level in ordered_levels(plan, name, levels):
-                j = levels[level]
+                order.append(j := levels[level])
                 too_rare = margins.centre[j] < settings.min_share * (1 - 1e-12)
-                if too_rare and role is Role.ACTIVE and level not in chosen:
-                    chosen.add(level)
+                if too_rare and role is Role.ACTIVE and level not in passive:
+                    passive.add(level)
                     rare.append((name, level))
-                roles[j] = Role.PASSIVE if level in chosen else role
-                order.append(j)
+                roles[j] = Role.PASSIVE if level in passive else role
+    return np.array(order, dtype=np.intp), dropped, rare
 
+
+def gap_notes(plan: Plan, columns: Columns, margins: Margins) -> list[Note]:
+    """What became of the missing values. `margins` are those from before any imputation."""
+    gaps = {
+        name: f"{int(margins.tallies[j]):,}"
+        for j in np.flatnonzero(~margins.is_number).tolist()
+        for name, level in [margins.keys[j]]
+        if level == MISSING
+    }
+    if not gaps:
+        return []
+    numbers = columns.variables(Role.ACTIVE, numbers=True)
+    answers = columns.variables(Role.ACTIVE, Role.PASSIVE, numbers=False)
+    policy = plan.settings.missing
     lines = [
-        ("Dropped, as they do not vary", dropped, True),
-        ("Missing values take the column's mean", gaps[Role.ACTIVE], True),
-        ("Missing answers form a passive category", unanswered, True),
-        ("Described without their missing values", gaps[Role.SUPPLEMENTARY], False),
-        (f"Passive, being under {100 * settings.min_share:g}% of the weight", rare, False),
+        (FILLED[policy == "impute"], numbers + answers * (policy == "impute"), True),
+        ("Missing answers form a passive category", answers * (policy == "auto"), True),
+        (
+            "Described without their missing values",
+            columns.variables(Role.SUPPLEMENTARY, numbers=True),
+            False,
+        ),
     ]
-    notes = _row_notes(margins.sample) + [note(*line) for line in lines if line[1]]
-    if not (roles == Role.ACTIVE).any():
-        reasons = " ".join(line.text for line in notes) or "Every category is passive."
-        raise DataError(f"Nothing is left to analyse. {reasons}")
-    return Columns(margins, roles, np.array(order, dtype=np.intp)), notes
+    return [
+        note(lead, counts, warns)
+        for lead, names, warns in lines
+        if (counts := {name: gaps[name] for name in names if name in gaps})
+    ]
 
 
 def ordered_levels(plan: Plan, name: Name, levels: Collection[str]) -> list[str]:
@@ -145,27 +178,3 @@ def _passive_levels(plan: Plan, name: Name, levels: dict[str, int]) -> set[str]:
                 + suggestion(level, levels)
             )
     return set(chosen)
-
-
-def _row_notes(sample: Sample) -> list[Note]:
-    left_out, notes = sample.left_out, []
-    if count := left_out.get(ZERO_WEIGHT):
-        notes.append(Note(f"Supplementary, having a weight of zero: {plural(count, 'row')}."))
-    if count := left_out.get(INCOMPLETE):
-        prefix = f"{INCOMPLETE} "
-        causes = ", ".join(
-            f"{reason.removeprefix(prefix)} ({rows:,})"
-            for reason, rows in sorted(left_out.items())
-            if reason.startswith(prefix) and rows
-        )
-        notes.append(Note(f"Dropped {plural(count, 'row')} with missing values in {causes}.", True))
-    return notes
-
-
-def check_rows(sample: Sample) -> None:
-    if (rows := sample.rows) < 2:
-        reasons = "".join(f" {line.text}" for line in _row_notes(sample))
-        raise DataError(
-            f"An analysis needs at least 2 rows, but has {plural(rows, 'row')} "
-            f"(n_samples={rows}).{reasons}"
-        )

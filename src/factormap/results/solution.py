@@ -4,17 +4,18 @@ A method gives each column a scale s and a weight m. With C the columns' covaria
 D = diag(√m / s), the axes V are the eigenvectors of D C D, and a row x lies at (x − mean) D V.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from factormap.core.batch import MISSING, Array
-from factormap.core.covariance import Covariance, Margins
-from factormap.core.projection import Projection
+from factormap.core.covariance import Covariance, Margins, Spectrum
+from factormap.core.imputation import Imputer
+from factormap.core.projection import ImputingProjection, Projection
 from factormap.core.solver import orient
-from factormap.errors import DataError, Note
+from factormap.errors import DataError, Note, listing
 from factormap.results.roles import Columns, Role
 
 
@@ -23,6 +24,10 @@ class Metric(NamedTuple):
 
     scale: Array
     weight: Array
+
+    def root(self, columns: Array) -> Array:
+        """D, over some columns."""
+        return np.asarray(np.sqrt(self.weight[columns]) / self.scale[columns])
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,9 @@ class Solution:
     norms: Array
     """For each indicator, the squared distance to the centre of its rows' mean point."""
     notes: list[Note]
+    imputer: Imputer | None = None
+    extras: dict[str, Array] = field(default_factory=dict)
+    """What only one method keeps. An array whose name starts with "signed" turns with the axes."""
 
     @property
     def margins(self) -> Margins:
@@ -70,8 +78,7 @@ class Solution:
     @cached_property
     def root(self) -> Array:
         """D, over the active columns."""
-        active = self.columns.active
-        return np.asarray(np.sqrt(self.weight[active]) / self.scale[active])
+        return Metric(self.scale, self.weight).root(self.columns.active)
 
     @property
     def total_inertia(self) -> float:
@@ -79,8 +86,18 @@ class Solution:
 
     @cached_property
     def projection(self) -> Projection:
-        coefficients = self.axes * self.root[:, None]
-        return Projection(self.margins, self.columns.active, coefficients, self.root**2)
+        return self.projection_by(self.coefficients)
+
+    @property
+    def coefficients(self) -> Array:
+        """D V, which takes a centred row to its coordinates."""
+        return np.asarray(self.axes * self.root[:, None])
+
+    def projection_by(self, coefficients: Array) -> Projection:
+        arguments = self.margins, self.columns.active, coefficients, self.root**2
+        if self.imputer is None:
+            return Projection(*arguments)
+        return ImputingProjection(*arguments, self.imputer)
 
     def flipped(self, signs: Array) -> "Solution":
         return replace(
@@ -88,6 +105,7 @@ class Solution:
             axes=self.axes * signs,
             covariances=self.covariances * signs,
             correlations=self.correlations * signs,
+            extras={k: v * signs if k.startswith("signed") else v for k, v in self.extras.items()},
         )
 
 
@@ -101,55 +119,77 @@ def deviations(columns: Columns, size: float, ddof: int) -> Array:
     return np.where(columns.roles == Role.UNUSED, 1.0, np.sqrt(columns.margins.variance / divisor))
 
 
-def solve(
-    covariance: Covariance,
-    columns: Columns,
-    metric: Metric,
-    noise: Array,
-    count: int | None,
-    size: float,
-    ddof: int = 0,
-) -> Solution:
-    margins, active = columns.margins, columns.active
-    root = np.sqrt(metric.weight[active]) / metric.scale[active]
-    spectrum = covariance.spectrum(active, root, noise, count)
-    values = spectrum.values[: margins.sample.rows - 1]
-    if not values.size:
-        raise DataError("Nothing is left to analyse: the active columns vary only by rounding.")
-    count = len(values) if count is None else min(count, len(values))
+def standardising(columns: Columns, size: float, ddof: int = 0) -> Metric:
+    """Numbers at unit variance, and an indicator as (y − p)/√p: each can give an axis 1 at most."""
+    margins = columns.margins
+    scale = np.where(margins.is_number, deviations(columns, size, ddof), margins.centre)
+    return Metric(scale, np.where(margins.is_number, 1.0, margins.centre))
 
-    def label(j: int) -> tuple[str, str]:
-        name, level = margins.keys[active[j]]
-        return str(name), level or ""
 
-    axes = orient(values, spectrum.vectors, count, label)
-    coefficients = axes * root[:, None]
-    covariances = covariance.times(active, coefficients)
+@dataclass(frozen=True)
+class Problem:
+    """A table whose columns have their roles."""
 
-    # A supplementary number is correlated with the axes over its own rows.
-    axis_variances = np.tile(values[:count], (len(margins.keys), 1))
-    for name, variances in covariance.variances_where_present(active, coefficients).items():
-        j = margins.position[name, None]
-        axis_variances[j] = variances * columns.presence[j]
-    spreads = np.sqrt(margins.variance[:, None] * axis_variances)
-    correlations = np.divide(covariances, spreads, np.zeros_like(spreads), where=spreads > 0)
+    covariance: Covariance
+    columns: Columns
+    noise: Array
+    size: float
+    ddof: int = 0
 
-    norms = np.zeros(len(margins.keys))
-    levels = columns.where(Role.ACTIVE, Role.PASSIVE, Role.SUPPLEMENTARY, numbers=False)
-    norms[levels] = covariance.norms(active, root, levels) / margins.centre[levels] ** 2
-    return Solution(
-        columns,
-        *metric,
-        size,
-        ddof,
-        values * size / (size - ddof),
-        spectrum.complete,
-        axes,
-        covariances,
-        np.clip(correlations, -1.0, 1.0),
-        norms,
-        _non_response(covariance, columns, covariances / np.sqrt(values[:count])),
-    )
+    def axes(self, at: Array, root: Array, count: int | None) -> Spectrum:
+        """The eigenvalues of some columns, and exactly the kept axes, oriented."""
+        margins = self.columns.margins
+        spectrum = self.covariance.spectrum(at, root, self.noise, count)
+        values = spectrum.values[: margins.sample.rows - 1]
+        if not values.size:
+            raise DataError(
+                "Nothing is left to analyse: the rows do not differ, except by rounding, on "
+                f"{listing(dict.fromkeys(self.columns.names(at)))}."
+            )
+        count = len(values) if count is None else min(count, len(values))
+        axes = orient(values, spectrum.vectors, count, lambda j: margins.label(at[j]))
+        return Spectrum(values if spectrum.complete else values[:count], axes, spectrum.complete)
+
+    def solve(self, metric: Metric, count: int | None) -> Solution:
+        active = self.columns.active
+        return self.describe(metric, self.axes(active, metric.root(active), count))
+
+    def describe(self, metric: Metric, spectrum: Spectrum, exact: bool = True) -> Solution:
+        """Relate every column to the axes, which are eigenvectors unless `exact` is False."""
+        covariance, columns = self.covariance, self.columns
+        margins, active, axes = columns.margins, columns.active, spectrum.vectors
+        root, variances = metric.root(active), spectrum.values[: axes.shape[1]]
+        coefficients = axes * root[:, None]
+        covariances = np.empty((len(margins.keys), axes.shape[1]))
+        # An eigenvector gives these without a product, which would cancel on very small axes.
+        covariances[active] = axes * variances / root[:, None]
+        if (rest := np.flatnonzero((columns.roles != Role.ACTIVE) | (not exact))).size:
+            covariances[rest] = covariance.times(active, coefficients, rest)
+
+        # A supplementary number is correlated with the axes over its own rows.
+        spreads = np.outer(np.sqrt(margins.variance), np.sqrt(variances))
+        for name, own in covariance.variances_where_present(active, coefficients).items():
+            j = margins.position[name, None]
+            spreads[j] = np.sqrt(margins.variance[j] * columns.presence[j]) * np.sqrt(own)
+        varying = (spreads > 0) & (margins.variance > self.noise / 2)[:, None]
+        correlations = np.divide(covariances, spreads, np.zeros_like(spreads), where=varying)
+
+        norms = np.zeros(len(margins.keys))
+        levels = columns.where(Role.ACTIVE, Role.PASSIVE, Role.SUPPLEMENTARY, numbers=False)
+        norms[levels] = covariance.norms(active, root, levels) / margins.centre[levels] ** 2
+        return Solution(
+            columns,
+            *metric,
+            self.size,
+            self.ddof,
+            spectrum.values * self.size / (self.size - self.ddof),
+            spectrum.complete,
+            axes,
+            covariances,
+            np.clip(correlations, -1.0, 1.0),
+            norms,
+            _non_response(covariance, columns, covariances / np.sqrt(variances)),
+        )
 
 
 def _non_response(covariance: Covariance, columns: Columns, with_axes: Array) -> list[Note]:

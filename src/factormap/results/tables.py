@@ -49,34 +49,45 @@ def ratio(numerator: Array, denominator: Array) -> Array:
     return np.asarray(np.divide(numerator, denominator, out, where=~(denominator <= 0)))
 
 
-def eigenvalues(solution: Solution) -> pd.DataFrame:
-    values = solution.eigenvalues
-    share = values / solution.total_inertia
-    table = {"eigenvalue": values, "share": share, "cumulative": np.cumsum(share)}
+def eigenvalues(values: Array, total: float) -> pd.DataFrame:
+    table = {"eigenvalue": values, "share": values / total, "cumulative": np.cumsum(values / total)}
     return pd.DataFrame(table, dimensions(len(values)))
 
 
-def _contributions(solution: Solution, role: Role, numbers: bool) -> dict[str, Array]:
+def _contributions(solution: Solution, role: Role, at: Array) -> dict[str, Array]:
     if role is not Role.ACTIVE:
         return {}
-    wanted = solution.margins.is_number[solution.columns.active] == numbers
-    return {"contributions": solution.axes[wanted] ** 2}
+    return {"contributions": solution.axes[np.isin(solution.columns.active, at)] ** 2}
 
 
-def variables(solution: Solution, role: Role) -> Cloud:
-    """Numbers: a coordinate is the scaled variable's covariance with the standardised axis."""
-    columns = solution.columns
-    at = columns.where(role, numbers=True)
-    correlations = solution.correlations[at]
-    lengths = deviations(columns, solution.size, solution.ddof)[at] / solution.scale[at]
+def standardised(solution: Solution, at: Array) -> Array:
+    """The covariances of some scaled columns with the standardised axes."""
+    lengths = deviations(solution.columns, solution.size, solution.ddof)[at] / solution.scale[at]
+    return np.asarray(solution.correlations[at] * lengths[:, None])
+
+
+def count_columns(solution: Solution, role: Role, at: Array) -> Cloud:
+    """Columns of counts, in principal coordinates."""
+    return cloud(
+        f"{role.name.capitalize()} columns",
+        variable_index(solution.columns.names(at)).rename("column"),
+        masses=solution.margins.mean[at],
+        coordinates=standardised(solution, at),
+        cos2=solution.correlations[at] ** 2,
+        **_contributions(solution, role, at),
+    )
+
+
+def variables(solution: Solution, role: Role, at: Array) -> Cloud:
+    columns, correlations = solution.columns, solution.correlations[at]
     return cloud(
         f"{role.name.capitalize()} variables",
         variable_index(columns.names(at)),
-        coordinates=correlations * lengths[:, None],
+        coordinates=standardised(solution, at),
         correlations=correlations,
         cos2=correlations**2,
         communalities=np.cumsum(correlations**2, axis=1),
-        **_contributions(solution, role, numbers=True),
+        **_contributions(solution, role, at),
     )
 
 
@@ -104,7 +115,7 @@ def categories(solution: Solution, role: Role, **placed: Array) -> Cloud:
         ),
         **placed,
         v_test=solution.correlations[at] * np.sqrt(solution.size - 1),
-        **_contributions(solution, role, numbers=False),
+        **_contributions(solution, role, at),
     )
 
 
@@ -112,11 +123,18 @@ def _digits(number: float) -> int:
     return int(np.ceil(np.log10(number))) + 1
 
 
+def by_variable(solution: Solution, at: Array) -> tuple[list[Name], Array]:
+    """The variables of some columns, and each column's place among them."""
+    places: dict[Name, int] = {}
+    codes = [places.setdefault(name, len(places)) for name in solution.columns.names(at)]
+    return list(places), np.array(codes, dtype=np.intp)
+
+
 def _by_variable(solution: Solution, at: Array, values: Array) -> pd.DataFrame:
-    codes, names = pd.factorize(variable_index(solution.columns.names(at)))
+    names, codes = by_variable(solution, at)
     sums = np.zeros((len(names), solution.count))
     np.add.at(sums, codes, values)
-    return on_axes(sums, names.rename("variable"))
+    return on_axes(sums, variable_index(names))
 
 
 def eta2(solution: Solution) -> pd.DataFrame:
@@ -130,7 +148,9 @@ def variable_contributions(solution: Solution) -> pd.DataFrame:
     return _by_variable(solution, solution.columns.active, solution.axes**2)
 
 
-def rows(solution: Solution, values: Array, labels: pd.Index | None, masses: Array | None) -> Cloud:
+def rows(
+    solution: Solution, values: Array, labels: pd.Index | None, masses: Array | None, **more: Array
+) -> Cloud:
     """Rows, from their coordinates and squared distances. Active rows have `masses`."""
     coordinates, squared = values[:, :-1], np.maximum(values[:, -1], 0.0)
     squares = coordinates**2
@@ -146,4 +166,5 @@ def rows(solution: Solution, values: Array, labels: pd.Index | None, masses: Arr
         cos2=ratio(squares, np.where(at_centre, 0.0, squared)[:, None]),
         distances=np.sqrt(squared),
         **active,
+        **more,
     )

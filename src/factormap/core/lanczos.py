@@ -1,0 +1,114 @@
+"""The leading eigenpairs of a large symmetric operator, converged to rounding.
+
+This is block Lanczos with full reorthogonalisation and thick restarts. ARPACK works on one vector
+at a time: it reads the table once for each, and can miss the copies of a repeated eigenvalue.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from factormap.core.batch import Array
+from factormap.core.solver import EPSILON, tie_end
+from factormap.errors import DataError
+
+Operator = Callable[[Array], Array]
+
+BLOCK = 8
+RESIDUAL = 1e-10
+"""A pair has converged when |A v − λ v| is under this fraction of λ."""
+RANGE = 1e-4
+"""Eigenvalues under this fraction of the largest are sought again with the large ones removed."""
+MOST_STEPS = 5000
+
+
+def leading(operator: Operator, order: Array, noise: Array, count: int) -> tuple[Array, Array]:
+    """At least `count` eigenpairs, unless the rank is lower. `order` sorts the columns by label."""
+    size = len(order)
+    values, vectors = np.empty(0), np.empty((size, 0))
+    while len(values) < min(count, size):
+        found = vectors
+
+        def deflated(block: Array, found: Array = found) -> Array:
+            return _without(operator(_without(block, found)), found)
+
+        wanted, floor = count - len(values), float(noise.min())
+        more, directions = _run(deflated, _start(order, BLOCK, 0), wanted, floor)
+        if any(tie_end(more, axis) - axis >= BLOCK for axis in range(len(more))):
+            # A block sees only as many tied axes as it has vectors. Starting from the first columns
+            # makes it see their projections, which are the axes that `orient` chooses.
+            start = _start(order, wanted + BLOCK, 8 * BLOCK + wanted)
+            more, directions = _run(deflated, start, wanted, floor)
+        real = more > noise @ directions**2
+        values, vectors = np.append(values, more[real]), np.hstack([vectors, directions[:, real]])
+        if not real.all():
+            break
+    return values, vectors
+
+
+def _without(block: Array, vectors: Array) -> Array:
+    for _ in range(2 * bool(vectors.size)):  # twice is enough for full accuracy
+        block = block - vectors @ (vectors.T @ block)
+    return block
+
+
+def _start(order: Array, random: int, columns: int) -> Array:
+    """Seeded vectors, after the unit vectors of the first columns."""
+    size = len(order)
+    start = np.empty((size, min(size, columns + random)))
+    start[order] = np.random.default_rng(0).standard_normal(start.shape)
+    start[order, :columns] = np.eye(size, min(columns, size))
+    return np.linalg.qr(start)[0]
+
+
+def _run(operator: Operator, block: Array, count: int, floor: float) -> tuple[Array, Array]:
+    size, width = block.shape
+    kept = count + 2 * width
+    most = min(size, max(2 * kept + 4 * width, min(24 * width, 2**22 // size)))
+    basis, projected, used = np.empty((most, size)), np.zeros((most, most)), 0
+    for _ in range(MOST_STEPS):
+        width = block.shape[1]
+        new = slice(used, used := used + width)
+        basis[new], known = block.T, basis[:used]
+        rest = np.ascontiguousarray(operator(block).T)
+        overlaps = rest @ known.T
+        rest -= overlaps @ known
+        projected[new, :used] = overlaps
+        values, ritz = np.linalg.eigh(projected[:used, :used], "L")
+        values, ritz = values[::-1], ritz[:, ::-1]
+
+        last = min(count, int(np.count_nonzero(values > RANGE * values[0]))) - 1
+        wanted = max(1, tie_end(values, max(last, 0)))
+        squares = rest @ rest.T
+        residuals = np.einsum("ia,ij,ja->a", ritz[new, :wanted], squares, ritz[new, :wanted])
+        allowed = RESIDUAL * values[:wanted] + 64 * EPSILON * values[0] + floor * EPSILON
+        settled = used >= min(count + width, size) and (residuals <= allowed**2).all()
+        if settled or used == size or values[0] <= 0:
+            return values[:wanted], known.T @ ritz[:, :wanted]
+
+        block = _next_block(rest, squares, known, min(width, size - used))
+        if used + block.shape[1] > most:
+            used = min(kept, most - block.shape[1])
+            basis[:used] = ritz[:, :used].T @ known
+            projected[:] = 0.0
+            projected[:used, :used] = np.diag(values[:used])
+    raise DataError(
+        f"The first {count} axes did not converge: their eigenvalues are all but equal. Ask for "
+        "fewer with `n_components`."
+    )
+
+
+def _next_block(rest: Array, squares: Array, known: Array, width: int) -> Array:
+    """Orthonormal directions that span `rest` and are new; seeded ones where it has run out."""
+    spread, mixes = np.linalg.eigh(squares)
+    if width == len(rest) and spread[0] > 1e-12 * spread[-1] > 0:
+        rest = (mixes / np.sqrt(spread)).T @ rest
+        rest -= (rest @ known.T) @ known
+        spread, mixes = np.linalg.eigh(rest @ rest.T)
+        if spread[0] > 0.25:
+            return np.asarray(rest.T @ (mixes / np.sqrt(spread)))
+    block = np.linalg.svd(rest.T, full_matrices=False)[0][:, :width]
+    block += EPSILON * np.random.default_rng(len(known)).standard_normal(block.shape)
+    for _ in range(3):
+        block = np.linalg.qr(_without(block, known.T))[0]
+    return np.asarray(block)

@@ -1,0 +1,235 @@
+"""A table held as its rows, in parts that are dense, sparse or coded.
+
+Each part multiplies, and multiplies transposed, without changing its storage. None is centred:
+`centre` is subtracted from the products, so that zeros stay zeros.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import replace
+from functools import reduce
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from factormap.core.batch import MISSING, Array, Block, Key, Name, spans
+from factormap.core.indicators import Indicators
+from factormap.core.machine import LANES, add_lanes, aligned_zeros, in_lanes, kernel, padded_width
+from factormap.core.numbers import Side, overflow
+from factormap.core.threads import in_threads, ranges
+
+
+class Part(ABC):
+    """Columns, each minus its `shift`. `shares` are the rows' weights, summing to one."""
+
+    keys: list[Key]
+    shift: Array
+    centre: Array
+    variance: Array
+    tallies: Array
+
+    @abstractmethod
+    def times(self, vectors: Array) -> Array:
+        """X @ vectors."""
+
+    @abstractmethod
+    def transposed_times(self, values: Array) -> Array:
+        """Xᵀ @ values."""
+
+    @abstractmethod
+    def take(self, columns: Array) -> Any:
+        """Some columns, as a dense or a sparse matrix."""
+
+
+class Dense(Part):
+    def __init__(self, keys: list[Key], matrix: Array, shift: Array, tallies: Array, shares: Array):
+        self.keys, self.matrix, self.shift, self.tallies = keys, matrix, shift, tallies
+        self.centre, self.variance = _mean_and_variance(matrix, shares)
+
+    @classmethod
+    def of(cls, block: Block, shares: Array) -> tuple["Dense", "Sparse | None"]:
+        """The numbers of a block with their gaps filled by the mean, and the flags of the gaps."""
+        keys: list[Key] = [(name, None) for name in block.names]
+        count, zeros = len(keys), np.zeros(len(keys))
+        tallies = np.full(count, float(len(block)))
+        with np.errstate(invalid="ignore", over="ignore"):
+            part = cls(keys, block.numbers, zeros, tallies, shares)
+            # The user's own array will do, unless centring it late would cost precision.
+            near = (part.centre**2 <= 1e3 * part.variance) | (part.variance == 0)
+            if block.numbers.dtype == float and near.all() and np.isfinite(part.variance).all():
+                return part, None
+            side = Side(block, shares)
+            side.flag_gaps()
+            matrix = block.numbers - side.shift
+            for flag, j in enumerate(side.gappy):
+                column, seen = matrix[:, j], ~side.gaps[:, flag]
+                column[~seen] = np.average(column[seen], weights=shares[seen]) if seen.any() else 0
+            part = cls(keys, matrix, side.shift, side.tallies()[:count], shares)
+        if not np.isfinite(part.variance).all():
+            raise overflow([block])
+        flags: list[Key] = [(block.names[j], MISSING) for j in side.gappy]
+        return part, Sparse(flags, sparse.csr_array(side.gaps), shares) if flags else None
+
+    def times(self, vectors: Array) -> Array:
+        return np.asarray((vectors.T @ self.matrix.T).T)  # BLAS is faster this way round
+
+    def transposed_times(self, values: Array) -> Array:
+        return np.asarray((values.T @ self.matrix).T)
+
+    def take(self, columns: Array) -> Array:
+        whole = len(columns) == len(self.keys) and (np.diff(columns) > 0).all()
+        return self.matrix if whole else self.matrix[:, columns]
+
+
+def _mean_and_variance(matrix: Array, shares: Array) -> tuple[Array, Array]:
+    """One pass, about the mean of a few rows."""
+    near = matrix[:: max(1, len(matrix) // 8)].mean(axis=0, dtype=float)
+    by_rows = abs(matrix.strides[0]) >= abs(matrix.strides[1])
+    step = max(1, 2**16 // matrix.shape[int(by_rows)])
+
+    def sums(within: slice) -> Array:
+        totals = np.zeros((2, matrix.shape[1]))
+        for start in range(within.start, within.stop, step):
+            piece = slice(start, min(start + step, within.stop))
+            rows, columns = (piece, slice(None)) if by_rows else (slice(None), piece)
+            shifted = matrix[rows, columns] - near[columns]
+            totals[0, columns] += shares[rows] @ shifted
+            totals[1, columns] += shares[rows] @ np.square(shifted, out=shifted)
+        return totals
+
+    offset, square = reduce(
+        np.add, in_threads(sums, ranges(matrix.shape[1 - by_rows], matrix.size))
+    )
+    return near + offset, np.maximum(square - offset**2, 0.0)
+
+
+class Sparse(Part):
+    def __init__(self, keys: list[Key], matrix: Any, shares: Array) -> None:
+        self.keys, self.matrix = keys, sparse.csr_array(matrix, dtype=float)
+        self._cells = self.matrix.indptr, self.matrix.indices, self.matrix.data
+        self._ranges = ranges(len(shares), self.matrix.nnz)
+        # The stored cells and the zeros are summed apart, so that nothing cancels.
+        sums = np.zeros((len(keys), 4))
+        _sparse_moments(self._cells, shares, sums)
+        tallies, stored, self.centre, squares = np.ascontiguousarray(sums.T)
+        zeros = np.where(tallies < len(shares), np.maximum(1 - stored, 0.0), 0.0)
+        self.shift, self.variance = np.zeros(len(keys)), squares + zeros * self.centre**2
+        self.tallies = np.where([level is None for _, level in keys], float(len(shares)), tallies)
+
+    def times(self, vectors: Array) -> Array:
+        source = in_lanes(vectors)
+        out = aligned_zeros(self.matrix.shape[0], source.shape[1])
+        in_threads(
+            lambda r: _sparse_product(self._cells, r.start, r.stop, False, source, out),
+            self._ranges,
+        )
+        return out[:, : vectors.shape[1]]
+
+    def transposed_times(self, values: Array) -> Array:
+        source = in_lanes(values)
+
+        def product(rows: slice) -> Array:
+            out = aligned_zeros(len(self.keys), source.shape[1])
+            _sparse_product(self._cells, rows.start, rows.stop, True, source, out)
+            return out[:, : values.shape[1]]
+
+        return reduce(np.add, in_threads(product, self._ranges))
+
+    def take(self, columns: Array) -> Any:
+        return self.matrix[:, columns]
+
+
+class Levels(Part):
+    """The indicators of a block's categorical variables, in which every level occurs."""
+
+    def __init__(self, block: Block, shares: Array) -> None:
+        self.block, self.keys = (
+            replace(block, names=[], numbers=np.empty((len(block), 0))),
+            block.indicators,
+        )
+        self._slabs = [
+            (rows, Indicators(self.block.take(rows), min(256, len(block) // 32)))
+            for rows in ranges(len(block), block.codes.size)
+        ]
+        self.shift = np.zeros(len(self.keys))
+        self.tallies = np.sum([slab.totals(None) for _, slab in self._slabs], axis=0)
+        self.centre = np.sum([slab.totals(shares[rows]) for rows, slab in self._slabs], axis=0)
+        self.variance = np.maximum(self.centre * (1 - self.centre), 0.0)
+
+    def times(self, vectors: Array) -> Array:
+        out = np.empty((len(self.block), vectors.shape[1]))
+        in_threads(lambda slab: slab[1].times(vectors, out[slab[0]]), self._slabs)
+        return out
+
+    def transposed_times(self, values: Array) -> Array:
+        def product(slab: tuple[slice, Indicators]) -> Array:
+            own, indicators = values[slab[0]], slab[1]
+            sums = indicators.new_sums(padded_width(own.shape[1]))
+            for rows in spans(len(own), 4 * LANES):
+                indicators.accumulate(sums, in_lanes(own[rows]), rows.start)
+            return indicators.by_level(sums)[:, : own.shape[1]]
+
+        return reduce(np.add, in_threads(product, self._slabs))
+
+    def take(self, columns: Array) -> Any:
+        position = np.full(len(self.keys), -1, np.int32)
+        position[columns] = np.arange(len(columns))
+        rows, cells = [np.empty(0, np.intp)], [np.empty(0, np.int32)]
+        for codes, own in zip(self.block.codes, self._by_variable(position), strict=True):
+            if (own >= 0).any():
+                rows.append(np.flatnonzero((found := own[codes]) >= 0))
+                cells.append(found[rows[-1]])
+        at = np.concatenate(rows), np.concatenate(cells)
+        return sparse.csr_array((np.ones(len(at[0])), at), (len(self.block), len(columns)))
+
+    def _by_variable(self, values: Array) -> list[Array]:
+        return np.split(values, np.cumsum(self.block.sizes)[:-1])
+
+    def crossed_with(self, indicator: Any, shares: Array) -> Array:
+        """Xᵀ diag(shares) Y, where Y is sparse with at most one 1 in a row."""
+        rows = np.flatnonzero(np.diff(indicator.indptr))
+        levels: dict[Name, list[str]] = {None: [""] * indicator.shape[1]}
+        target = Block(
+            [], np.empty((len(rows), 0)), levels, indicator.indices[None].astype(np.uint16)
+        )
+        own = self.block if len(rows) == len(self.block) else self.block.take(rows)
+        return Indicators(target, 1).cross(Indicators(own, 1), shares[rows]).T
+
+
+@kernel
+def _sparse_moments(cells: tuple[Array, Array, Array], shares: Array, sums: Array) -> None:
+    """Of each column's stored cells: the count, the share, the mean and the squares about it."""
+    starts, columns, data = cells
+    for i in range(len(shares)):
+        for cell in range(starts[i], starts[i + 1]):
+            own = sums[columns[cell]]
+            own[0] += 1.0
+            own[1] += shares[i]
+            own[2] += shares[i] * data[cell]
+    for i in range(len(shares)):
+        for cell in range(starts[i], starts[i + 1]):
+            own = sums[columns[cell]]
+            own[3] += shares[i] * (data[cell] - own[2]) ** 2
+
+
+@kernel
+def _sparse_product(
+    cells: tuple[Array, Array, Array],
+    first: int,
+    last: int,
+    transposed: bool,
+    source: Array,
+    out: Array,
+) -> None:
+    starts, columns, data = cells
+    width = source.shape[1]
+    for i in range(first, last):
+        own, values = columns[starts[i] : starts[i + 1]], data[starts[i] : starts[i + 1]]
+        for lane in range(0, width, LANES):
+            row = i * width + lane
+            for cell in range(len(own)):
+                column = own[cell] * width + lane
+                if transposed:
+                    add_lanes(out, column, source, row, values[cell])
+                else:
+                    add_lanes(out, row, source, column, values[cell])

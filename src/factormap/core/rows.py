@@ -1,0 +1,182 @@
+"""Covariances of a table too wide for its moments, taken from the rows as they are needed.
+
+The eigenproblem goes by shape: the columns' covariance matrix when they are few, the rows' Gram
+matrix when those are few, and Lanczos on an implicit operator when both are many.
+"""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from factormap.core import solver
+from factormap.core.batch import MISSING, Array, Batch, Name
+from factormap.core.covariance import Covariance, Margins, Spectrum
+from factormap.core.moments import MOST_CROSSED, Sample
+from factormap.core.numbers import gram
+from factormap.core.parts import Dense, Levels, Part, Sparse
+from factormap.errors import DataError
+
+FEW = 1500
+"""Up to this many rows or columns, their matrix is cheaper than Lanczos."""
+SLAB_CELLS = 2**23
+
+
+class RowCovariance(Covariance):
+    def __init__(self, sample: Sample, shares: Array, parts: list[Part], watched: list[Name]):
+        """`watched` are the numbers that are described over their own rows."""
+        self.shares, self.parts, self.watched = shares, parts, watched
+        self._starts = np.cumsum([0, *(len(part.keys) for part in parts)])
+        vectors = (
+            np.concatenate([getattr(part, name) for part in parts])
+            for name in ("shift", "centre", "variance", "tallies")
+        )
+        self.margins = Margins(sample, [key for part in parts for key in part.keys], *vectors)
+
+    @classmethod
+    def of(cls, batch: Batch) -> "RowCovariance":
+        sample = Sample.of(batch)
+        shares = (np.ones(len(batch)) if batch.weights is None else batch.weights) / sample.weight
+        parts: list[Part | None] = []
+        for block in batch.crossed, batch.others:
+            if sparse.issparse(block.numbers):
+                parts.append(Sparse([(name, None) for name in block.names], block.numbers, shares))
+            elif block.names:
+                parts += Dense.of(block, shares)
+            if block.levels:
+                parts.append(Levels(block.compacted(), shares))
+        return cls(sample, shares, [part for part in parts if part is not None], batch.watched)
+
+    def _split(self, columns: Array) -> Iterator[tuple[Part, Array, Array]]:
+        """Each part that holds some `columns`, with their places in that list and in the part."""
+        owners = np.searchsorted(self._starts, columns, "right") - 1
+        for owner in np.flatnonzero(np.bincount(owners)):
+            at = np.flatnonzero(owners == owner)
+            yield self.parts[owner], at, columns[at] - self._starts[owner]
+
+    def combine(self, columns: Array, coefficients: Array) -> Array:
+        """The rows' values on some combinations of the centred `columns`."""
+        values = None
+        for part, at, own in self._split(columns):
+            spread = np.zeros((len(part.keys), coefficients.shape[1]))
+            spread[own] = coefficients[at]
+            values = part.times(spread) if values is None else values + part.times(spread)
+        assert values is not None
+        values -= self.margins.centre[columns] @ coefficients
+        return values
+
+    def _transposed(self, columns: Array, values: Array) -> Array:
+        """The centred `columns`, transposed, times `values`."""
+        out = np.empty((len(columns), values.shape[1]))
+        for part, at, own in self._split(columns):
+            out[at] = part.transposed_times(values)[own]
+        out -= np.outer(self.margins.centre[columns], np.ones(len(values)) @ values)
+        return out
+
+    def times(self, columns: Array, coefficients: Array, targets: Array | None = None) -> Array:
+        values = self.combine(columns, coefficients)
+        values *= self.shares[:, None]
+        return self._transposed(np.arange(self._starts[-1]) if targets is None else targets, values)
+
+    def block(self, columns: Array, targets: Array) -> Array:
+        out, centre = np.empty((len(columns), len(targets))), self.margins.centre
+        for other, to, theirs in self._split(targets):
+            right = other.take(theirs)
+            for part, at, own in self._split(columns):
+                out[np.ix_(at, to)] = self._product(part, own, other, theirs, right)
+        out -= np.outer(centre[columns], centre[targets])
+        return out
+
+    def _product(self, part: Part, own: Array, other: Part, theirs: Array, right: Any) -> Array:
+        if isinstance(part, Dense) and part is other and np.array_equal(own, theirs):
+            return gram(right, np.sqrt(self.shares))
+        one_variable = isinstance(other, Levels) and np.diff(right.indptr).max() <= 1
+        if isinstance(part, Levels) and one_variable:
+            return part.crossed_with(right, self.shares)[own]
+        product = (right * self.shares[:, None]).T @ part.take(own)
+        return np.asarray(product.toarray() if sparse.issparse(product) else product).T
+
+    def norms(self, columns: Array, root: Array, targets: Array) -> Array:
+        """In slabs of one variable's levels, which is what the kernels cross fastest."""
+        keys, step = self.margins.keys, max(1, SLAB_CELLS // len(columns))
+        norms = [np.empty(0)]
+        for _, group in groupby(
+            targets.tolist(), lambda j: keys[j][1] is not None and (keys[j][0],)
+        ):
+            run = np.array(list(group))
+            for start in range(0, len(run), step):
+                norms.append(super().norms(columns, root, run[start : start + step]))
+        return np.concatenate(norms)
+
+    def overlaps(self, groups: list[tuple[Array, Array]]) -> Array:
+        if len(self.shares) > min(FEW, sum(len(at) for at, _ in groups)):
+            return super().overlaps(groups)
+        grams = np.array([self._gram(*group).ravel() for group in groups])
+        return np.asarray(grams @ grams.T)
+
+    def variances_where_present(self, columns: Array, coefficients: Array) -> dict[Name, Array]:
+        position, variances = self.margins.position, {}
+        gappy = [name for name in self.watched if (name, MISSING) in position]
+        values = self.combine(columns, coefficients) if gappy else None
+        for name in gappy:
+            ((part, _, own),) = self._split(np.array([position[name, MISSING]]))
+            shares = self.shares * (1 - part.take(own).toarray()[:, 0])
+            if values is not None and shares.any():
+                centred = values - np.average(values, 0, shares)
+                variances[name] = np.average(centred**2, 0, shares)
+        return variances
+
+    def spectrum(self, columns: Array, root: Array, noise: Array, count: int | None) -> Spectrum:
+        rows, width = len(self.shares), len(columns)
+        few = FEW if count is not None and count < 200 else MOST_CROSSED
+        if width <= min(rows, few):
+            return super().spectrum(columns, root, noise, count)
+        if rows <= few:
+            return self._by_gram(columns, root, noise[columns] * root**2, count)
+        if count is None:
+            raise DataError(
+                f"A table of {rows:,} rows and {width:,} columns has too many axes to keep them "
+                "all. Give a number in `n_components`."
+            )
+        return self._by_lanczos(
+            lambda block: self.times(columns, block * root[:, None], columns) * root[:, None],
+            columns,
+            noise[columns] * root**2,
+            count,
+        )
+
+    def _gram(self, columns: Array, root: Array) -> Array:
+        """The scalar products of the centred rows, each multiplied by the root of its share."""
+        total: Any = 0.0
+        for part, at, own in self._split(columns):
+            matrix = part.take(own)
+            if sparse.issparse(matrix):
+                total = total + ((matrix * root[at] ** 2) @ matrix.T).toarray()
+            else:
+                total = total + gram(matrix.T, root[at])
+        total -= self.shares @ total
+        total -= (total @ self.shares)[:, None]
+        return np.asarray(total * np.sqrt(np.outer(self.shares, self.shares)))
+
+    def _by_gram(self, columns: Array, root: Array, noise: Array, count: int | None) -> Spectrum:
+        roots, variances = np.sqrt(self.shares)[:, None], self.margins.variance[columns] * root**2
+        # Rounding in the products, and in the centring that follows them, falls on every axis.
+        squares = variances + (self.margins.centre[columns] * root) ** 2
+        floor = np.full(len(roots), noise.max() + 64 * solver.EPSILON * squares.sum())
+        values, vectors = solver.decompose(
+            self._gram(columns, root), floor, count, by_columns=False
+        )
+        if not values.size:
+            return Spectrum(values, np.empty((len(columns), 0)))
+        lost = len(values) < len(roots) - 1 or values[-1] * solver.GRADED < values[0]
+        if lost and variances.max() > solver.GRADED * variances[variances > noise].min(
+            initial=np.inf
+        ):
+            factor = self._transposed(columns, np.diagflat(roots)) * root[:, None]
+            values, vectors = solver.of_factor(factor)
+            real = values > noise @ vectors**2
+            return Spectrum(values[real], vectors[:, real])
+        vectors = self._transposed(columns, vectors * roots) * root[:, None]
+        return Spectrum(values, vectors / np.linalg.norm(vectors, axis=0))

@@ -1,0 +1,118 @@
+"""The rows' weights, and the rows that a fit sets aside."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from factormap.core.batch import MISSING, Array, Name
+from factormap.core.moments import Sample
+from factormap.data.table import Chunk
+from factormap.data.values import as_levels, as_numbers, clipped
+from factormap.errors import DataError, Note, listing, plural
+
+ZERO_WEIGHT, EMPTY, INCOMPLETE = REASONS = "zero weight", "empty", "incomplete"
+"""Why a row is set aside."""
+
+
+@dataclass(frozen=True)
+class Weights:
+    """The rows' weights: a column, an array as long as the table, or neither."""
+
+    column: Name | None = None
+    values: Array | None = None
+    zero: dict[Name, list[str]] = field(default_factory=dict)
+    """Levels whose rows have no weight."""
+    only: dict[Name, list[str]] = field(default_factory=dict)
+    """Levels outside which rows have no weight."""
+
+    @classmethod
+    def of(cls, column: Name | None, given: Any, rows: int | None) -> "Weights":
+        if given is None:
+            return cls(column)
+        if isinstance(given, Weights):
+            return given
+        if column is not None:
+            raise DataError(f"Both `weights={column!r}` and `sample_weight` are given. Keep one.")
+        try:
+            values = np.asarray(given, dtype=float)
+        except (TypeError, ValueError) as error:
+            raise DataError(f"`sample_weight` must hold numbers ({error}).") from error
+        weights = cls(None, values)
+        weights.check_length(rows if rows is not None else values.size)
+        return weights
+
+    @property
+    def names(self) -> list[Name]:
+        return [*([] if self.column is None else [self.column]), *self.zero, *self.only]
+
+    def check_length(self, rows: int) -> None:
+        if self.values is not None and self.values.shape != (rows,):
+            raise DataError(
+                f"`sample_weight` has shape {self.values.shape}, but needs one weight for each "
+                "row of the table."
+            )
+
+    def __call__(self, chunk: Chunk) -> Array | None:
+        weights = self._given(chunk)
+        for chosen, weight in (self.zero, 0.0), (self.only, 1.0):
+            for name, levels in chosen.items():
+                coded = as_levels(chunk.column(name), name)
+                factors = np.where(np.isin([*coded.labels, MISSING], levels), weight, 1 - weight)
+                weights = factors[clipped(coded)] * (1.0 if weights is None else weights)
+        return weights
+
+    def _given(self, chunk: Chunk) -> Array | None:
+        source, weights = "`sample_weight`", None
+        if self.values is not None:
+            weights = self.values[chunk.offset :][: len(chunk)]
+            if len(weights) < len(chunk):
+                self.check_length(chunk.offset + len(chunk))
+        if self.column is not None:
+            source = f"The weight column {self.column!r}"
+            column = as_numbers(chunk.column(self.column), self.column)
+            weights = column if weights is None else column * weights
+        if weights is None:
+            return None
+        weights = np.array(weights, dtype=float)
+        if len(weights) and not (weights.min() >= 0 and weights.max() < np.inf):
+            wrong = np.flatnonzero(~((weights >= 0) & (weights < np.inf)))
+            raise DataError(
+                f"{source} has negative, missing or infinite values "
+                f"({listing(weights[wrong[:6]].tolist())}; first in row "
+                f"{chunk.offset + wrong[0] + 1:,}). Correct them; a weight of zero makes a row "
+                "supplementary."
+            )
+        if weights.max(initial=0) > 1e100:
+            raise DataError(
+                f"{source} reaches {weights.max():g}. Divide the weights by a constant."
+            )
+        return weights
+
+
+def row_notes(sample: Sample) -> list[Note]:
+    left_out, notes = sample.left_out, []
+    if count := left_out.get(ZERO_WEIGHT):
+        notes.append(Note(f"Supplementary, having a weight of zero: {plural(count, 'row')}."))
+    if count := left_out.get(EMPTY):
+        notes.append(Note(f"Dropped {plural(count, 'empty row')}.", warns=True))
+    if count := left_out.get(INCOMPLETE):
+        prefix = f"{INCOMPLETE} "
+        causes = ", ".join(
+            f"{reason.removeprefix(prefix)} ({rows:,})"
+            for reason, rows in sorted(left_out.items())
+            if reason.startswith(prefix) and rows
+        )
+        notes.append(Note(f"Dropped {plural(count, 'row')} with missing values in {causes}.", True))
+    return notes
+
+
+def check_rows(sample: Sample) -> None:
+    if (rows := sample.rows) < 2:
+        reasons = "".join(f" {line.text}" for line in row_notes(sample))
+        raise DataError(
+            f"An analysis needs at least 2 rows, but has {plural(rows, 'row')} "
+            f"(n_samples={rows}).{reasons}"
+        )
+    if sample.weight < 1e-100:
+        raise DataError(f"The weights sum to {sample.weight:g}. Multiply them by a constant.")

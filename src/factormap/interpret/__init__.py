@@ -1,0 +1,1 @@
+"""Aids to interpretation: functions that take a fitted model."""

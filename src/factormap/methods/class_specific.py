@@ -1,0 +1,94 @@
+"""Class-specific analysis: the axes of a subcloud, within the space of the whole MCA."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from factormap.core.batch import Array, Name
+from factormap.data.conform import conform
+from factormap.data.inputs import as_table
+from factormap.data.settings import names
+from factormap.data.values import label
+from factormap.data.weights import Weights
+from factormap.engines import fitting
+from factormap.errors import DataError, Note, plural
+from factormap.methods import solving
+from factormap.methods.base import Analysis, Fit
+from factormap.methods.mca import MCA
+from factormap.results.roles import Columns, Role
+from factormap.results.solution import Metric, standardising
+
+
+class ClassSpecificMCA(MCA):
+    """What `class_specific` returns. `rows` takes the rows of the subcloud."""
+
+    @property
+    def eigenvalues_(self) -> pd.DataFrame:
+        """The eigenvalues and their shares. Modified rates do not apply to a subcloud."""
+        return super().eigenvalues_[["eigenvalue", "share", "cumulative"]]
+
+    def _adjusted(self) -> Array:
+        return np.full(len(self._solution.eigenvalues), np.nan)
+
+    def _solve(self, problem: Any) -> Any:
+        raise DataError("A class-specific analysis is fitted by `class_specific`, from its MCA.")
+
+
+def class_specific(model: Analysis, X: Any, where: Any, sample_weight: Any = None) -> MCA:
+    """The MCA of some rows, centred on themselves but with the whole cloud's distances.
+
+    Parameters
+    ----------
+    model : MCA
+        The fitted analysis of the whole cloud.
+    X : table
+    where : (variable, level), {variable: levels}, or a mask of the rows
+    sample_weight : array-like, optional
+        The weights of all the rows, if the model was fitted with some.
+    """
+    if not isinstance(model, MCA) or model.variant != "indicator" or model._solution.imputer:
+        raise DataError("`class_specific` takes an MCA of the indicator variant, not imputed.")
+    plan, whole = replace(model._plan, guesses=[]), model._solution
+    weights = _selecting(where, Weights.of(plan.settings.weights, sample_weight, None))
+    needed = plan.active.names + plan.supplementary.names + weights.names
+    table = conform(as_table(X, plan.columns, reread=True), plan, needed, "MCA")
+    observed = fitting.observe_as_planned(table, plan, weights)
+
+    # Each column keeps the role, the scale and the weight that it has in the whole cloud.
+    margins = observed.covariance.margins
+    parent = np.array([whole.margins.position.get(key, -1) for key in margins.keys])
+    roles = np.where(parent >= 0, whole.columns.roles[parent], Role.UNUSED)
+    roles[margins.is_number & (margins.variance <= margins.rounding(plan.single))] = Role.UNUSED
+    shown = (margins.position.get(whole.margins.keys[j]) for j in whole.columns.order.tolist())
+    columns = Columns(margins, roles, np.array([j for j in shown if j is not None]))
+    problem = solving.pose(model, plan, observed.covariance, columns)
+    scale = np.where(
+        margins.is_number, standardising(columns, problem.size).scale, whole.scale[parent]
+    )
+    solution = problem.solve(Metric(scale, whole.weight[parent]), model.n_components)
+
+    text = f"Class-specific: {plural(margins.sample.rows, 'row')} of {whole.margins.sample.rows:,}."
+    result = ClassSpecificMCA(**model.get_params())
+    result._fit = Fit(
+        plan, observed.moments, replace(solution, notes=[Note(text), *solution.notes])
+    )
+    return result
+
+
+def _selecting(where: Any, weights: Weights) -> Weights:
+    if isinstance(where, tuple | list) and len(where) == 2 and not isinstance(where[0], bool):
+        where = {where[0]: where[1]}
+    if isinstance(where, Mapping):
+        only: dict[Name, list[str]] = {
+            name: [label(level) for level in names(levels)] for name, levels in where.items()
+        }
+        return replace(weights, only=only)
+    mask = np.asarray(where)
+    if mask.dtype != bool or mask.ndim != 1:
+        raise DataError("`where` is (variable, level), {variable: levels}, or a mask of booleans.")
+    if weights.values is not None:
+        weights.check_length(len(mask))
+    return replace(weights, values=mask * (1.0 if weights.values is None else weights.values))

@@ -1,0 +1,141 @@
+"""The moments, the rows' covariances, the Gram matrix and Lanczos all give one model."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from estimators import CA
+from scipy import sparse
+from support import assert_close, assert_same_axes, assert_same_model, measurements, survey, weights
+
+import factormap as fm
+from factormap.core import covariance, rows
+from factormap.engines import fitting
+
+pytestmark = pytest.mark.filterwarnings("ignore::factormap.DataWarning")
+
+
+@pytest.fixture(params=["columns", "gram", "lanczos"])
+def force(request, monkeypatch):
+    """A function that sends all later fits down one route."""
+
+    def take_route():
+        def too_wide(*_):
+            raise fitting.TooWideError
+
+        def by_gram(self, columns, root, noise, count):
+            return self._by_gram(columns, root, noise[columns] * root**2, count)
+
+        monkeypatch.setattr(fitting, "take_moments", too_wide)
+        if request.param == "gram":
+            monkeypatch.setattr(rows.RowCovariance, "spectrum", by_gram)
+        if request.param == "lanczos":
+            monkeypatch.setattr(rows, "FEW", 0)
+
+    return take_route
+
+
+def assert_same_kept_axes(found, expected):
+    assert found._fit.moments is None
+    columns = ["eigenvalue", "share"]
+    assert_close(found.eigenvalues_[columns][:5], expected.eigenvalues_[columns][:5])
+    assert_same_model(found, expected, 1e-8, but=["eigenvalues"])
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_each_route_gives_the_same_axes_and_signs(method, force, weighted):
+    table, w = method.gappy(), weights() if weighted else None
+    if method.categories:
+        table = table.join(survey(questions=24, seed=5).iloc[:, 4:])
+    else:
+        table = table.join(method.table(seed=1).add_prefix("y")).join(
+            method.table(seed=2).add_prefix("z")
+        )
+    expected = method.fit(table, w)
+    force()
+    found = method.fit(table, w)
+    assert_same_kept_axes(found, expected)
+    assert_close(found.rows(table, w).to_frame(), expected.rows(table, w).to_frame(), 1e-8)
+    assert found.notes_ == expected.notes_
+
+
+def test_tied_axes_on_each_route(force):
+    design = pd.DataFrame(product(range(12), range(9), "xyz"), columns=["p", "q", "r"])
+    expected = fm.MCA().fit(design)
+    force()
+    assert_same_kept_axes(fm.MCA().fit(design.sample(frac=1, random_state=0)), expected)
+
+
+def test_offsets_and_graded_columns_on_each_route(force):
+    table = (measurements(200, 40) * 1024).round() / 1024
+    table.x7 *= 2.0**30
+    expected = fm.PCA(scale=False).fit(table)
+    force()
+    found = fm.PCA(scale=False).fit(table + 1e9)
+    np.testing.assert_allclose(found.singular_values_[:5], expected.singular_values_[:5], rtol=1e-9)
+    assert_close(found.eigenvectors_, expected.eigenvectors_, 1e-7)
+
+
+def test_a_low_rank_on_each_route(force):
+    table = measurements(200, 3).to_numpy() @ np.random.default_rng(0).normal(size=(3, 60))
+    force()
+    assert len(fm.PCA().fit(table).eigenvalues_) == 3
+
+
+@pytest.mark.parametrize("shape", [(40, 3000), (1600, 1700)])
+def test_wide_tables_against_the_svd(shape):
+    table = np.random.default_rng(0).normal(size=shape)
+    left, values, _ = np.linalg.svd((table - table.mean(axis=0)) / table.std(axis=0), False)
+    model = fm.PCA().fit(table)
+    assert_close(model.singular_values_[:5], values[:5] / np.sqrt(shape[0]))
+    assert_close(model.eigenvalues_["share"][:5], values[:5] ** 2 / (values**2).sum())
+    assert_same_axes(model.transform(table), left * values, 1e-7)
+
+
+def test_lanczos_on_the_moments_leaves_unknown_rates_out(monkeypatch):
+    table = survey(500, 40)
+    expected = fm.MCA().fit(table)
+    monkeypatch.setattr(covariance, "MOST_DENSE", 0)
+    found = fm.MCA().fit(table)
+    assert_same_model(found, expected, 1e-8, but=["eigenvalues"])
+    assert_close(
+        found.eigenvalues_["greenacre_share"], expected.eigenvalues_["greenacre_share"][:5]
+    )
+    assert found.eigenvalues_["benzecri_share"].isna().all()
+
+
+@pytest.mark.parametrize("form", [sparse.csr_array, sparse.csc_matrix, sparse.coo_array])
+@pytest.mark.parametrize("estimator", [fm.PCA, fm.CA])
+def test_a_sparse_table_is_never_densified(estimator, form, force, monkeypatch):
+    table = np.random.default_rng(0).poisson(0.4, (120, 40))
+    expected = estimator(supplementary=[3]).fit(table)
+    force()
+    toarray = sparse.csr_array.toarray
+
+    def only_products(self, *arguments):
+        assert self.shape[0] != 120 or self.shape[1] == 120
+        return toarray(self, *arguments)
+
+    monkeypatch.setattr(sparse.csr_array, "toarray", only_products)
+    found = estimator(supplementary=[3]).fit(form(table))
+    assert_same_kept_axes(found, expected)
+    assert_close(found.rows(form(table)).to_frame(), expected.rows(table).to_frame(), 1e-8)
+
+
+def test_every_copy_of_a_repeated_eigenvalue_is_found(monkeypatch):
+    monkeypatch.setattr(rows, "FEW", 0)
+    blocks = sparse.block_diag([CA.table(30, seed).to_numpy() for seed in range(14)])
+    assert_close(fm.CA(14).fit(blocks).singular_values_[:13], np.ones(13))
+
+
+def test_batches_refuse_past_the_width_that_a_whole_table_may_have():
+    table = pd.DataFrame(
+        {q: np.random.default_rng(q).integers(3000, size=20_000) for q in range(2)}
+    )
+    model = fm.MCA(categorical=[0, 1])
+    with pytest.raises(fm.DataError, match="limit.*5,000"):
+        model.partial_fit(table)
+    with pytest.raises(fm.DataError, match="limit.*5,000"):
+        fm.MCA(categorical=["0", "1"]).fit(pa.table(table).to_reader())
