@@ -8,7 +8,7 @@ from importlib import import_module
 
 from benchmarks.harness import JOBS, added_megabytes, seconds
 
-for module in ("methods",):
+for module in ("methods", "files"):
     import_module(f"benchmarks.{module}")
 
 

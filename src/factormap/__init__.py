@@ -7,6 +7,7 @@ from factormap.errors import DataError, DataWarning
 
 if TYPE_CHECKING:
     from factormap import datasets
+    from factormap.data.files.reader import read, scan
     from factormap.interpret.rotation import varimax
     from factormap.methods.ca import CA
     from factormap.methods.class_specific import class_specific
@@ -29,13 +30,15 @@ _HOMES = {
     "PCA": "methods.pca",
     "disjunctive": "methods.disjunctive",
     "load": "storage",
+    "read": "data.files.reader",
+    "scan": "data.files.reader",
     "save": "storage",
 }
 _MODULES = {"datasets": "datasets", "plot": "present.plot"}
 
 __all__ = [
     "CA", "FAMD", "MCA", "MFA", "PCA", "DataError", "DataWarning",
-    "class_specific", "datasets", "disjunctive", "load", "plot", "save", "varimax",
+    "class_specific", "datasets", "disjunctive", "load", "plot", "read", "save", "scan", "varimax",
 ]  # fmt: skip
 
 

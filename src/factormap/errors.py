@@ -8,6 +8,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 
+NAMES_IN_A_NOTE = 100
+
 
 class DataError(ValueError):
     """The data or an argument cannot be analysed; the message says why and what to do."""
@@ -53,3 +55,13 @@ def suggestion(wanted: object, choices: Iterable[object]) -> str:
     if close:
         return f"Did you mean {by_text[close[0]]!r}?"
     return f"Choose from {listing(by_text.values(), 12)}."
+
+
+def note(lead: str, items: Iterable[object], warns: bool = False) -> Note:
+    """A note about some columns; a dictionary gives a remark on each."""
+    if isinstance(items, dict):
+        texts = [f"{name!r} ({remark})" for name, remark in items.items()]
+    else:
+        texts = [repr(name) for name in items]
+    more = f", and {len(texts) - NAMES_IN_A_NOTE:,} more" if len(texts) > NAMES_IN_A_NOTE else ""
+    return Note(f"{lead}: {', '.join(texts[:NAMES_IN_A_NOTE])}{more}.", warns)

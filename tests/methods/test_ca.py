@@ -55,3 +55,11 @@ def test_a_missing_count_is_refused():
 def test_a_column_of_totals_is_refused():
     with pytest.raises(fm.DataError, match="'all' is the total"):
         fm.CA().fit(CA.table().assign(all=lambda t: t.sum(axis=1)))
+    with pytest.raises(fm.DataError, match="last row.*total"):
+        fm.CA().fit(np.vstack([CA.table(), CA.table().sum()]))
+
+
+def test_new_columns_of_an_array():
+    table = CA.table(30).to_numpy()
+    found = fm.CA().fit(table[:, :5]).project_columns(table)
+    assert_close(found.cos2, fm.CA(supplementary=[5, 6]).fit(table).supplementary_columns_.cos2)

@@ -66,3 +66,20 @@ def test_imputation_is_announced_and_saved(tmp_path):
 def test_batches_cannot_be_imputed():
     with pytest.raises(fm.DataError, match="impute"):
         fm.PCA(missing="impute").partial_fit(measurements())
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_answers_missing_from_a_whole_region_stay_plausible(seed):
+    random = np.random.default_rng(seed)
+    trait = random.normal(size=100)
+    table = pd.DataFrame(trait[:, None] + 0.5 * random.normal(size=(100, 4)))
+    table["c"] = pd.Series(pd.cut(trait, [-9, -1.5, 0, 9], labels=list("abc"))).mask(trait > 0.5)
+    model = fm.FAMD(missing="impute").fit(table)
+    assert (model.eta2_ <= 1).all(axis=None)
+    assert_close(model.rows(table).contributions.sum(), np.ones(5))
+
+
+def test_an_imputed_model_has_its_correlations():
+    table = with_gaps(measurements())
+    model = fm.PCA(missing="impute").fit(table)
+    assert_close(model.correlation_, model.complete(table).corr(), 1e-8)

@@ -171,3 +171,7 @@ def test_a_subcloud_by_level_or_by_mask():
         found.singular_values_,
         fm.PCA(scale=False).fit(cloud, sample_weight=w[::2]).singular_values_,
     )
+    with pytest.raises(fm.DataError, match="sample_weight"):
+        fm.class_specific(model, table, {"sex": "f"})
+    with pytest.raises(fm.DataError, match="No row has the level 'x'"):
+        fm.class_specific(model, table, {"sex": ["f", "x"]}, w)

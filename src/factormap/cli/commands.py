@@ -1,6 +1,7 @@
 """The commands. Heavy modules are imported only once a command runs."""
 
 import os
+import signal
 import sys
 import warnings
 from pathlib import Path
@@ -10,7 +11,7 @@ from cyclopts import App
 
 import factormap as fm
 from factormap.cli import options
-from factormap.cli.options import Names, Passive, Reading, Roles, Run, tell
+from factormap.cli.options import LAYOUT, Layout, Names, Passive, Reading, Roles, Run, tell
 
 app = App(
     name="factormap", help="Geometric data analysis of a table.", version=lambda: fm.__version__
@@ -158,7 +159,9 @@ def mfa(
 
 
 @app.command
-def transform(model: Path, file: Path, /, *, coordinates: Path | None = None) -> None:
+def transform(
+    model: Path, file: Path, /, *, coordinates: Path | None = None, layout: Layout = LAYOUT
+) -> None:
     """Place the rows of a file on the axes of a saved model.
 
     Parameters
@@ -172,11 +175,13 @@ def transform(model: Path, file: Path, /, *, coordinates: Path | None = None) ->
     """
     from factormap.cli.running import place
 
-    place(model, file, coordinates)
+    place(model, file, layout, coordinates)
 
 
 def main(arguments: list[str] | None = None) -> None:
     """Run the command line. A refusal is one message and the exit status 1, never a traceback."""
+    # Leave by an exception, so that unfinished files are removed.
+    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("always", fm.DataWarning)
@@ -188,3 +193,5 @@ def main(arguments: list[str] | None = None) -> None:
     except (fm.DataError, OSError) as error:
         tell("error", error)
         sys.exit(1)
+    finally:
+        signal.signal(signal.SIGTERM, previous)

@@ -10,7 +10,7 @@ from cyclopts import Group, Parameter
 
 from factormap.errors import DataError
 
-COLUMNS, OUTPUT = Group.create_ordered("Columns"), Group.create_ordered("Output")
+COLUMNS, FILE, OUTPUT = map(Group.create_ordered, ["Columns", "File", "Output"])
 
 Names = Annotated[list[str] | None, Parameter(negative=(), json_list=False)]
 """A comma-separated list; the option may be repeated."""
@@ -70,9 +70,34 @@ class Passive:
         return vars(self) | {"passive": assignments("--passive", self.passive)}
 
 
+@Parameter(name="*", group=FILE)
+@dataclass(frozen=True, kw_only=True)
+class Layout:
+    delimiter: str | None = None
+    """The separator of a text file, such as ; or tab."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark."""
+    encoding: str | None = None
+    """The text's encoding, such as cp1252."""
+    skip: int | None = None
+    """The number of lines above the header."""
+    skip_footer: int | None = None
+    """The number of rows under the table, such as totals."""
+    header: bool | None = None
+    """Whether the first row names the columns."""
+    dayfirst: bool | None = None
+    """Whether 01/02/2024 is the first of February."""
+    sheet: str | None = None
+    """A workbook's sheet, by name or counting from 1."""
+
+
+LAYOUT = Layout()
+
+
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
 class Run:
+    layout: Layout = LAYOUT
     n_components: int = 5
     """The number of axes to keep."""
     supplementary_rows: Names = None

@@ -2,21 +2,18 @@
 
 import sys
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
 
 from rich.console import Console
 
 import factormap as fm
-from factormap.cli.options import Run, assignments, tell
-from factormap.data.inputs import as_table
+from factormap.cli.options import Layout, Run, assignments, tell
 from factormap.data.kinds import id_like
 from factormap.data.output import replacing
-from factormap.data.table import Chunk, Table
-from factormap.data.values import as_levels
+from factormap.data.table import Table
 from factormap.data.weights import Weights
-from factormap.engines.local import each
-from factormap.errors import DataError, listing, suggestion
+from factormap.engines.selecting import rows_with
+from factormap.errors import DataError, listing
 from factormap.methods.base import Analysis
 from factormap.present import coordinates, summary
 
@@ -27,7 +24,7 @@ def analyse(model: Analysis, file: Path, run: Run) -> None:
     outputs = {name: getattr(run, name) for name in ("coordinates", "plot", "save")}
     with ExitStack() as stack:  # if any output fails, none appears
         drafts = _drafts(stack, outputs, [file])
-        table = as_table(file)
+        table = fm.scan(file, **vars(run.layout))
         model.fit(table, sample_weight=_weights(model, table, run))
         for note in model._solution.notes:
             if not note.warns:
@@ -45,10 +42,10 @@ def analyse(model: Analysis, file: Path, run: Run) -> None:
         summary.show(model, Console(width=None if sys.stdout.isatty() else 200))
 
 
-def place(saved: Path, file: Path, output: Path | None) -> None:
+def place(saved: Path, file: Path, layout: Layout, output: Path | None) -> None:
     with ExitStack() as stack:
         drafts = _drafts(stack, {"coordinates": output}, [saved, file])
-        frames = fm.load(saved)._rows.frames(as_table(file))
+        frames = fm.load(saved)._rows.frames(fm.scan(file, **vars(layout)))
         coordinates.write(frames, drafts.get("coordinates"))
 
 
@@ -83,20 +80,9 @@ def _weights(model: Analysis, table: Table, run: Run) -> Weights | None:
         return None
     settings = model._settings()
     mentioned = {name for names in settings.mentions().values() for name in names}
-    for name in chosen:
-        if name not in table.types:
-            raise DataError(
-                f"--supplementary-rows names the column {name!r}, which the table does not have. "
-                + suggestion(name, table.names)
-            )
-        found = set().union(*each(table, [name], partial(_levels, name, chosen[name])))
-        if absent := [level for level in chosen[name] if level not in found]:
-            raise DataError(f"No row matches --supplementary-rows {name}={absent[0]}.")
+    for name, levels in chosen.items():
+        rows_with(table, {}, name, levels)
     selectors = [name for name in chosen if name not in mentioned and not id_like(name)]
     if selectors and "ignore" in vars(model):
         model.set_params(ignore=settings.ignore + selectors)
     return Weights(settings.weights, zero=dict(chosen.items()))
-
-
-def _levels(name: str, wanted: list[str], chunk: Chunk) -> set[str]:
-    return set(wanted).intersection(as_levels(chunk.column(name), name).labels)

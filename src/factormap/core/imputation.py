@@ -35,6 +35,8 @@ class Imputer:
     """From a centred row to its coordinates."""
     loadings: Array
     """From the coordinates back to the row, shrinkage included."""
+    bounded: bool = False
+    """Whether imputed indicators are kept between 0 and 1."""
 
     @cached_property
     def _columns(self) -> dict[Name, dict[str | None, int]]:
@@ -76,6 +78,12 @@ class Imputer:
             filled[rows] = np.where(
                 missing, self.centre + coordinates @ self.loadings.T, table[rows]
             )
+        for columns in self._columns.values() if self.bounded else []:
+            if None not in columns:
+                at = list(columns.values())
+                cells = np.ix_(np.flatnonzero(gaps[:, at[0]]), np.array(at))
+                shares = np.maximum(filled[cells], 1e-12)
+                filled[cells] = shares / shares.sum(axis=1, keepdims=True)
         return filled
 
     def complete(self, block: Block) -> Array:
@@ -100,6 +108,8 @@ def impute(
             f"{len(imputed):,} columns and categories pass its limit of {MOST_CELLS:,} cells. Fit "
             "a sample of the rows, which can then complete all the others."
         )
+    if not imputed:
+        raise DataError("Nothing is left to analyse: the active columns have no value.")
     keys, none = [margins.keys[j] for j in imputed], np.empty((len(imputed), 0))
     shift = np.where(margins.is_number, margins.mean, 0.0)[imputed]
     imputer = Imputer(keys, shift, np.zeros(len(keys)), none, none)
@@ -109,7 +119,8 @@ def impute(
     imputer = replace(imputer, centre=shares @ np.where(gaps, 0.0, table) / known)
     incomplete = np.flatnonzero(gaps.any(axis=1))
     gaps = gaps[incomplete]
-    table[incomplete] = imputer.fill(table[incomplete], gaps)
+    table[incomplete] = means = imputer.fill(table[incomplete], gaps)
+    levels, bounded, observed = ~margins.is_number[imputed], False, margins.centre[imputed]
 
     described = replace(batch, crossed=batch.crossed.select(batch.described))
     others = RowCovariance.of(described).parts if batch.described or batch.others.width else []
@@ -128,12 +139,19 @@ def impute(
     own = np.arange(len(keys))
     for _ in range(MOST_ROUNDS):
         covariance = covariances()
+        # Where a whole region of the cloud lacks an answer, the linear fit can run so far out of
+        # bounds that a level's share collapses. The rounds then start again, within 0 and 1.
+        share, variance = covariance.margins.centre[own], covariance.margins.variance[own]
+        astray = (share < observed / 2) | (variance > 1.1 * share * (1 - share) + 1e-9)
+        if not bounded and astray[levels].any():
+            table[incomplete], bounded = means, True
+            continue
         active, coefficients, shrinkage = model(covariance)
         with_axes = covariance.times(active, coefficients, own)
         spread = np.zeros_like(with_axes)
         spread[active] = coefficients
         loadings = with_axes * shrinkage / (spread * with_axes).sum(axis=0)
-        imputer = Imputer(keys, shift, covariance.margins.centre[own], spread, loadings)
+        imputer = Imputer(keys, shift, covariance.margins.centre[own], spread, loadings, bounded)
         before = table[incomplete]
         table[incomplete] = after = imputer.fill(before, gaps)
         moved = np.abs(after - before).max(axis=0, initial=0)[active]

@@ -2,10 +2,12 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 import numpy as np
@@ -72,14 +74,31 @@ def ranges(length: int, work: int) -> list[slice]:
     return [slice(length * i // count, length * (i + 1) // count) for i in range(count)]
 
 
-def in_threads(function: Callable[[Item], Result], items: list[Item]) -> list[Result]:
-    if len(items) == 1:
-        return [function(items[0])]
+def in_order(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """`function` of each item, on a pool of threads. Only a few items are held at a time."""
+    items, threads = iter(items), thread_count()
+    first = deque(islice(items, 2))
+    alone = len(first) < 2 or threads == 1
+    items = chain((first.popleft() for _ in range(len(first))), items)
+    if alone:
+        yield from map(function, items)
+        return
     errors: Any = np.geterr()  # NumPy keeps these settings by thread
 
     def call(item: Item) -> Result:
         with np.errstate(**errors):
             return function(item)
 
-    with one_blas_thread(), ThreadPoolExecutor(len(items)) as pool:
-        return list(pool.map(call, items))
+    pending: deque[Future[Result]] = deque()
+    # A pool for each call costs little, and leaves no thread behind for a fork to lose.
+    with one_blas_thread(), ThreadPoolExecutor(threads) as pool:
+        for item in items:
+            pending.append(pool.submit(call, item))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    return list(in_order(function, items))

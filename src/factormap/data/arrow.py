@@ -9,11 +9,13 @@ import pandas as pd
 import pyarrow as pa
 
 from factormap.core.batch import Name
-from factormap.data.table import Chunk, MemoryTable, Table
-from factormap.data.values import Type, Values, arrow_type, labels
+from factormap.data.table import ANNOTATIONS, Chunk, MemoryTable, Table
+from factormap.data.values import Type, Values, arrow_type, decode, labels
 
 Convert = Callable[[pa.Table], Any]
 """From an Arrow result to the library that the input came from."""
+Scan = Callable[[list[Name], int], Iterable[Any]]
+"""From the columns that are needed, and a number of rows that would suit, to batches or tables."""
 
 
 class _Schema(Table):
@@ -26,6 +28,8 @@ class _Schema(Table):
             for name, kind in zip(schema.names, schema.types, strict=True)
         ]
         super().__init__(list(schema.names), types)
+        attributes = self._pandas.get("attributes") or {}
+        self.titles, self.non_answers = (attributes.get(key, {}) for key in ANNOTATIONS)
 
     def zone(self, name: Name) -> str | None:
         return getattr(self.schema.field(name).type, "tz", None)
@@ -36,7 +40,13 @@ class _Schema(Table):
         return pa.concat_tables(tables) if tables else self.schema.empty_table()
 
     def to_pandas(self) -> pd.DataFrame:
-        return self.to_arrow().to_pandas()
+        table = self.to_arrow()
+        columns = [
+            column if self.types[name] is Type.CATEGORY else decode(column)
+            for name, column in zip(self.names, table.columns, strict=True)
+        ]
+        frame = pa.table(columns, self.names).to_pandas()
+        return frame.astype(dict.fromkeys(self._categoricals & self.types.keys(), "category"))
 
     def replaced(self, columns: dict[Name, pd.Series]) -> Any:
         if self._convert is None:
@@ -92,39 +102,50 @@ class ArrowTable(_Schema, MemoryTable):
         return labels(max((chunk.dictionary for chunk in chunks), key=len)) if chunks else None
 
 
-class ArrowStream(_Schema):
-    """A table that `scan` reads from its start, given the columns that are needed."""
+def _as_table(piece: Any) -> pa.Table:
+    return piece if isinstance(piece, pa.Table) else pa.Table.from_batches([piece])
 
-    def __init__(
-        self,
-        schema: pa.Schema,
-        scan: Callable[[list[Name]], Iterable[pa.RecordBatch]],
-        convert: Convert | None = None,
-    ) -> None:
+
+def regrouped(
+    pieces: Iterable[Any], rows: int, names: list[Name] | None = None
+) -> Iterator[pa.Table]:
+    """Batches or tables, cut or joined into tables of `rows` to twice as many rows."""
+    held: list[pa.Table] = []
+    count, names = 0, names and list(dict.fromkeys(names))
+    for piece in chain(pieces, [None]):
+        if piece is not None and piece.num_rows:
+            held.append(_as_table(piece if names is None else piece.select(names or [0])))
+            count += piece.num_rows
+        if held and (piece is None or count >= rows):
+            table, step = pa.concat_tables(held), -(-count // max(1, count // rows))
+            held, count = [], 0
+            yield from (table[start : start + step] for start in range(0, table.num_rows, step))
+
+
+class ArrowStream(_Schema):
+    """A table that `scan` reads from its start."""
+
+    def __init__(self, schema: pa.Schema, scan: Scan, convert: Convert | None = None) -> None:
         super().__init__(schema, convert)
         self._scan = scan
 
     def chunks(self, names: list[Name], rows: int) -> Iterator[Chunk]:
-        held: list[pa.RecordBatch] = []
-        count = offset = 0
-        for batch in chain(self._scan(list(dict.fromkeys(names)) or self.names[:1]), [None]):
-            if batch is not None and batch.num_rows:
-                held.append(batch)
-                count += batch.num_rows
-            if held and (batch is None or count >= rows):
-                table = ArrowTable(pa.Table.from_batches(held))
-                yield from table.chunks(names, -(-count // max(1, count // rows)), offset)
-                held, count, offset = [], 0, offset + count
+        offset = 0
+        for table in regrouped(
+            self._scan(list(dict.fromkeys(names)) or self.names[:1], rows), rows
+        ):
+            yield Chunk(ArrowTable(table), slice(0, table.num_rows), offset)
+            offset += table.num_rows
 
     def declared_levels(self, name: Name) -> list[str] | None:
         if not self.declares_levels(name) or self._first is None:
             return None
-        return labels(self._first.column(name).dictionary)
+        return labels(self._first.column(name).chunk(0).dictionary)
 
     @cached_property
-    def _first(self) -> pa.RecordBatch | None:
+    def _first(self) -> pa.Table | None:
         names = [name for name in self.names if self.declares_levels(name)]
-        return next((batch for batch in self._scan(names) if batch.num_rows), None)
+        return next(regrouped(self._scan(names, 1), 1), None)
 
 
 class OneShotStream(ArrowStream):
@@ -134,7 +155,7 @@ class OneShotStream(ArrowStream):
     KEPT_ROWS = 4096
 
     def __init__(self, reader: pa.RecordBatchReader, convert: Convert | None) -> None:
-        super().__init__(reader.schema, lambda names: chain(head, reader), convert)
+        super().__init__(reader.schema, lambda *_: chain(head, reader), convert)
         head: list[pa.RecordBatch] = []
         count = 0
         while count < self.KEPT_ROWS and (batch := next(iter(reader), None)) is not None:

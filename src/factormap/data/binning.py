@@ -1,11 +1,12 @@
 """Classes for numbers, dates and times: from weighted quantiles, or from edges that are given."""
 
 import datetime as dt
+from collections import defaultdict
 from collections.abc import Container
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,8 @@ from factormap.core.batch import Array, Name
 from factormap.data.settings import MOST_BINS
 from factormap.data.values import MICROSECONDS_A_DAY, TEMPORAL, Coded, Type, as_numbers, label
 from factormap.errors import DataError, listing
+
+POINTS = 2**16
 
 
 @dataclass(frozen=True)
@@ -107,19 +110,45 @@ class Bins:
         return float(as_numbers(pa.array([edge]), name)[0])
 
 
+class Part(NamedTuple):
+    values: Array
+    weights: Array
+    tier: int = 0
+
+
 @dataclass(frozen=True)
 class Distribution:
-    """A column's values and their weights (None for ones), in parts that merge."""
+    """A column's values and their weights, in parts that merge.
 
-    parts: list[tuple[Array, Array | None]]
+    It is exact until it holds `most` values. Past that, a part is thinned to its values at `POINTS`
+    evenly spaced ranks, which moves no rank by more than 1/(2 POINTS) of its weight. Only four
+    parts of one tier are pooled and thinned again, so a billion rows pass through some 8 tiers,
+    and an edge stays within 0.01% of its rank.
+    """
+
+    parts: list[Part]
+    most: float
 
     @classmethod
-    def of(cls, values: Array, weights: Array | None) -> "Distribution":
+    def of(cls, values: Array, weights: Array | None, most: float) -> "Distribution":
         present = ~np.isnan(values)
-        return cls([_tallied(values[present], None if weights is None else weights[present])])
+        part = Part(*_tallied(values[present], None if weights is None else weights[present]))
+        return cls([part], most)
 
     def merge(self, other: "Distribution") -> "Distribution":
-        return Distribution(self.parts + other.parts)
+        parts = self.parts + other.parts
+        full = sum(len(part.values) for part in parts) > min(self.most, other.most)
+        if not full and len(parts) < 64:
+            return Distribution(parts, self.most)
+        if not full:  # exact still, and smaller if values repeat
+            return Distribution([Part(*_pooled(parts))], self.most)
+        tiers = defaultdict(list)
+        for part in parts:
+            tiers[part.tier].append(_thinned(part))
+        for tier in range(max(tiers) + 1):
+            if len(tiers[tier]) >= 4:
+                tiers[tier + 1].append(_thinned(Part(*_pooled(tiers.pop(tier)), tier + 1)))
+        return Distribution([part for own in tiers.values() for part in own], 0)
 
     def cuts(self, count: int) -> Array:
         """The smallest values that reach each multiple of 1/count of the weight.
@@ -152,7 +181,16 @@ def _tallied(values: Array, weights: Array | None) -> tuple[Array, Array]:
     return values[firsts], np.add.reduceat(weights[order], firsts) if firsts.size else values
 
 
-def _pooled(parts: list[tuple[Array, Any]]) -> tuple[Array, Array]:
-    if len(parts) == 1:
-        return parts[0]
-    return _tallied(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
+def _pooled(parts: list[Part]) -> tuple[Array, Array]:
+    values = np.concatenate([part.values for part in parts])
+    weights = np.concatenate([part.weights for part in parts])
+    return _tallied(values, None if (weights == 1).all() else weights)
+
+
+def _thinned(part: Part) -> Part:
+    if len(part.values) <= POINTS:
+        return part
+    reached = np.cumsum(part.weights)
+    step = reached[-1] / POINTS
+    values = part.values[np.searchsorted(reached, step * (np.arange(POINTS) + 0.5))]
+    return Part(values, np.broadcast_to(step, POINTS), part.tier)

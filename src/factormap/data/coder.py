@@ -80,7 +80,12 @@ class Coder:
     def _levels(self, chunk: Chunk, name: Name) -> Coded:
         if name in self.plan.bins:
             return self.plan.bins[name].code(_finite(chunk, name))
-        return as_levels(chunk.column(name), name)
+        coded = as_levels(chunk.column(name), name)
+        non_answers = self.plan.non_answers.get(name)
+        if non_answers and self.plan.settings.missing not in ("auto", "category"):
+            answers = [MISSING if level in non_answers else level for level in coded.labels]
+            return as_levels(Coded(coded.codes, answers), name)
+        return coded
 
     def read(self, chunk: Chunk, variables: Variables, totals: Array | None = None) -> Reading:
         """Code the variables, turn counts into profiles, and apply the rule on missing values."""
@@ -131,19 +136,23 @@ class Coder:
         kept, weights, left_out = self.kept(chunk, reading)
         if kept is not None:
             crossed, others = crossed.take(kept), others.take(kept)
+        if plan.settings.counts and weights is not None and not chunk.offset:
+            counts.check_last_row(crossed, weights)
         for column in plan.guesses:  # before the cross-products of so many levels are taken
             many = len(crossed.levels.get(column.name, ())) > 2 * MOST_CODES
             if many and column.type in NUMERIC and kept is None:
                 raise undeclared(column)
         return Batch(crossed, others, weights, left_out, described)
 
-    def distributions(self, chunk: Chunk, names: list[Name]) -> dict[Name, Distribution]:
+    def distributions(
+        self, chunk: Chunk, names: list[Name], most: float
+    ) -> dict[Name, Distribution]:
         """The values of the columns that await their classes, over the rows that a fit uses."""
         casewise = self.plan.settings.missing == "drop"
         reading = self.read(chunk, self.plan.active if casewise else Variables())
         kept, weights, _ = self.kept(chunk, reading)
         rows = slice(None) if kept is None else kept
-        return {name: Distribution.of(_finite(chunk, name)[rows], weights) for name in names}
+        return {name: Distribution.of(_finite(chunk, name)[rows], weights, most) for name in names}
 
 
 def _finite(chunk: Chunk, name: Name) -> Array:

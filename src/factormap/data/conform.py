@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from factormap.core.batch import Array, Name
+from factormap.core.batch import Array, Key, Name
 from factormap.data.inputs import as_table
 from factormap.data.plan import Plan
 from factormap.data.table import Chunk, MemoryTable, Table
@@ -13,7 +13,7 @@ from factormap.data.values import NUMERIC, TEMPORAL, Type, Values
 from factormap.errors import DataError, listing
 
 
-def conform(data: Any, plan: Plan, needed: list[Name], method: str) -> Table:
+def conform(data: Any, plan: Plan, seen: list[Key], needed: list[Name], method: str) -> Table:
     """A table with the `needed` columns, matched by name, or else by position."""
     table = as_table(data, plan.columns)
     as_wide = len(table.names) == len(plan.columns)
@@ -33,6 +33,9 @@ def conform(data: Any, plan: Plan, needed: list[Name], method: str) -> Table:
                 f"The table lacks columns that the model needs: {listing(absent)}. Its own columns "
                 f"are {listing(table.names)}; add or rename them to match."
             )
+    if not isinstance(table, MemoryTable):
+        table.expect(plan.expectations(seen))
+        table.settle({*needed, plan.index})
     for name in needed:
         fitted, found = plan.types.get(name, Type.NUMBER), table.types[name]
         if found is not fitted and (found in TEMPORAL or (fitted in TEMPORAL and found in NUMERIC)):

@@ -69,3 +69,13 @@ def _centre_on_own_margin(profiles: Array, names: list[Name], masses: dict[Name,
     shares = np.array([masses[names[j]] for j in at])
     if shares.sum() > 0:
         profiles[:, at] -= np.outer(profiles[:, at].sum(axis=1) / shares.sum() - 1, shares)
+
+
+def check_last_row(profiles: Block, totals: Array) -> None:
+    """Refuse a table that ends with its own margin: a row with half the total, at the centre."""
+    if len(totals) > 2 and abs(2 * totals[-1] / totals.sum() - 1) < 1e-12:
+        mean = totals @ profiles.numbers / totals.sum()
+        if np.allclose(profiles.dense(slice(-1, None))[0], mean, 1e-12, 0):
+            raise DataError(
+                f"The last row ({len(totals):,}) is the total of the others. Leave it out."
+            )

@@ -1,5 +1,6 @@
 """NumPy arrays and pandas frames, which are read in place."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,9 @@ import pyarrow as pa
 from scipy import sparse
 
 from factormap.core.batch import Array, Name
-from factormap.data.table import MemoryTable, selector
+from factormap.data.table import ANNOTATIONS, MemoryTable, selector
 from factormap.data.values import NUMERIC, Coded, Type, Values, arrow_type, label
-from factormap.errors import DataError
+from factormap.errors import DataError, Note
 
 OBJECT_TYPES = {
     **dict.fromkeys(["floating", "integer", "mixed-integer-float", "decimal"], Type.NUMBER),
@@ -109,8 +110,16 @@ class SparseTable(ArrayTable):
         return self._array if whole else super().matrix(names, rows)
 
 
+class Annotations(dict[Any, Any]):
+    """A dictionary for a frame's `attrs`, which pandas would otherwise copy at every operation."""
+
+    def __deepcopy__(self, memo: Any) -> "Annotations":
+        return self
+
+
 class PandasTable(MemoryTable):
     def __init__(self, frame: pd.DataFrame) -> None:
+        self.titles, self.non_answers = (frame.attrs.get(key, {}) for key in ANNOTATIONS)
         self.rows, self._frame = len(frame), frame
         self._dtypes = frame.dtypes.tolist()
         names = frame.columns.tolist()
@@ -152,6 +161,9 @@ class PandasTable(MemoryTable):
         return (
             getattr(self._whole(name).type, "tz", None) if self.types[name] is Type.DATE else None
         )
+
+    def notes(self, names: Collection[Name]) -> list[Note]:
+        return [Note(text) for text in self._frame.attrs.get("reading_notes", [])]
 
     def to_pandas(self) -> pd.DataFrame:
         return self._frame

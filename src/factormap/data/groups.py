@@ -40,6 +40,13 @@ def grouped(settings: Settings, given: Any, supplementary: Any, types: Any) -> S
         for name, kind in types.items()
     }
 
+    for column in settings.categorical:
+        if types.get(owners.get(column)) in ("scaled", "centered", "frequency"):
+            raise DataError(
+                f"Column {column!r} is categorical, but its group {owners[column]!r} takes only "
+                'numbers. Give that group the type "mixed".'
+            )
+
     def of_type(*wanted: str) -> list[Name]:
         return [column for column, group in owners.items() if types.get(group) in wanted]
 

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from factormap.core.batch import Name
 from factormap.data.arrow import ArrowStream, ArrowTable, OneShotStream
-from factormap.data.files import open_file
+from factormap.data.files import reader
 from factormap.data.frames import ArrayTable, PandasTable, SparseTable
 from factormap.data.table import Table
 from factormap.errors import DataError
@@ -28,7 +28,7 @@ def as_table(data: Any, names: list[Name] | None = None, reread: bool = False) -
     if isinstance(data, pd.DataFrame):
         return _SparseFrame(data) if _is_sparse(data) else PandasTable(data)
     if isinstance(data, str | os.PathLike):
-        return open_file(data)
+        return reader.scan(data)
     library = type(data).__module__.partition(".")[0].lstrip("_")
     if library == "pyspark":  # first, because its Arrow stream pulls every row to the driver
         raise DataError("Spark DataFrames are not supported. Pass a Parquet file instead.")
@@ -46,14 +46,14 @@ def as_table(data: Any, names: list[Name] | None = None, reread: bool = False) -
         and library != "polars"
     ):
         try:
-            reader = pa.RecordBatchReader.from_stream(data)
+            stream = pa.RecordBatchReader.from_stream(data)
         except pa.ArrowInvalid:
             raise DataError(
                 f"Expected a table, but got one column: a {type(data).__name__}."
             ) from None
         if reread:
-            return ArrowTable(reader.read_all(), lambda result: result)
-        return OneShotStream(reader, lambda result: result)
+            return ArrowTable(stream.read_all(), lambda result: result)
+        return OneShotStream(stream, lambda result: result)
     return _array(data, names)
 
 
@@ -69,7 +69,7 @@ def _polars(frame: Any) -> Table:
     if isinstance(frame, pl.DataFrame):
         return ArrowTable(pa.table(frame), pl.DataFrame)
 
-    def scan(names: list[Name]) -> Iterator[pa.RecordBatch]:
+    def scan(names: list[Name], rows: int) -> Iterator[pa.RecordBatch]:
         columns = pl.selectors.by_name([str(name) for name in names])
         for batch in frame.select(columns).collect_batches(lazy=True):
             yield from pa.table(batch).to_batches()
@@ -81,7 +81,7 @@ def _polars(frame: Any) -> Table:
 def _duckdb(relation: Any) -> Table:
     import duckdb
 
-    def scan(names: list[Name]) -> pa.RecordBatchReader:
+    def scan(names: list[Name], rows: int) -> pa.RecordBatchReader:
         quoted = ('"' + str(name).replace('"', '""') + '"' for name in names)
         return pa.RecordBatchReader.from_stream(relation.select(", ".join(quoted)))
 

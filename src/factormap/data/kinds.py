@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import islice
 
 import numpy as np
 
@@ -21,6 +22,9 @@ MOST_CODES = 20
 FEW_LEVELS = 50
 """Text with no more levels than this is never taken for free text."""
 
+AMOUNT = re.compile(rf"{NUMBER.pattern}|[-−+$€£¥\s]*[0-9][0-9.,'\s]*[%$€£¥]?")
+"""A number as people write it."""
+WITH_UNIT = re.compile(r"-?\d[\d.,]* ?([^\d\s.,]{1,8})")
 ID_HEADER = re.compile(
     r"|unnamed\W*\d*(_level_\d+)?|\.\.\.\d+|#|n°|no\.|nr\.?|index|idx|key|obs|serial|uu?id|guid"
     r"|(row|case|record|resp|respondent|subject|participant|interview)"
@@ -170,20 +174,27 @@ def _spells_measurements(column: Column, settings: Settings, profile: Profile) -
 
     Whole numbers written as text stay text: they are so often codes.
     """
-    numbers = {level: count for level, count in profile.counts.items() if NUMBER.fullmatch(level)}
+    numbers = {level: count for level, count in profile.counts.items() if AMOUNT.fullmatch(level)}
+    if not numbers and not column.named and len(profile.counts) > MOST_CODES:
+        units = {
+            found and found[1] for found in map(WITH_UNIT.fullmatch, islice(profile.counts, 99))
+        }
+        numbers = profile.counts if len(units) == 1 and None not in units else {}
     if not numbers:
         return False
     words = [level for level in profile.counts if level not in numbers]
-    decimal = not all(float(level).is_integer() for level in numbers)
+    dressed = [level for level in numbers if not NUMBER.fullmatch(level)]
+    decimal = not dressed and not all(float(level).is_integer() for level in numbers)
     many = len(numbers) > min(MOST_CODES, max(5, profile.filled / 2))
     wants_numbers = column.active and settings.takes_numbers
-    if not words:
+    if not words and not dressed:
         return decimal and (many or wants_numbers)
     share = sum(numbers.values()) / profile.filled
     if (many and share > 0.5) or (share >= 0.75 and (decimal or wants_numbers)):
+        found = f"but also {listing(words)}" if words else f"stored as text such as {dressed[0]!r}"
         raise DataError(
-            f"Column {column.name!r} holds numbers, but also {listing(words)}. Correct those "
-            "values or make them missing, or name the column in `categorical`."
+            f"Column {column.name!r} holds numbers, {found}. Correct those values or make them "
+            "missing, or name the column in `categorical`."
         )
     return False
 

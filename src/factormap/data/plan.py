@@ -9,11 +9,9 @@ from factormap.data import kinds
 from factormap.data.binning import Bins
 from factormap.data.kinds import Column, Kind, Profile
 from factormap.data.settings import Settings
-from factormap.data.table import Table
+from factormap.data.table import Expectations, MisjudgedError, Table
 from factormap.data.values import NUMERIC, Type
-from factormap.errors import DataError, Note, listing
-
-NAMES_IN_A_NOTE = 100
+from factormap.errors import DataError, Note, listing, note
 
 
 @dataclass(frozen=True)
@@ -50,6 +48,10 @@ class Plan:
     notes: list[Note]
     counts: list[Name]
     """The numbers that are counts."""
+    titles: dict[Name, str]
+    """Variable labels, for display."""
+    non_answers: dict[Name, list[str]]
+    """The levels of active variables that count as missing answers."""
     masses: list[dict[Name, float]] = field(default_factory=list)
     """For each frequency group, the mean profile of its columns."""
 
@@ -59,6 +61,22 @@ class Plan:
         stored = {name for name, kind in self.types.items() if kind is Type.SINGLE}
         numbers = self.active.numbers + self.supplementary.numbers if stored else []
         return [name for name in numbers if name in stored]
+
+    def expectations(self, seen: Iterable[Key]) -> Expectations:
+        """How a further file is to be read, given the columns that the model has `seen`."""
+        levels: dict[Name, list[str]] = {
+            name: [] for name, kind in self.types.items() if kind in (Type.TEXT, Type.CATEGORY)
+        }
+        for name in (
+            [*self.bins, *self.active.numbers, *self.supplementary.numbers] if levels else []
+        ):
+            levels.pop(name, None)
+        for name, level in seen if levels else []:
+            if name in levels and level is not None:
+                levels[name].append(level)
+        numeric = frozenset([*self.bins, *self.active.numbers, *self.supplementary.numbers])
+        coded = {*self.active.categoricals, *self.supplementary.categoricals} - levels.keys()
+        return Expectations(numeric | coded, frozenset(), self.index, levels)
 
     def extended(self, table: Table) -> "Plan":
         """This plan, with the levels and types that a further batch declares."""
@@ -99,6 +117,11 @@ class Planner:
             )
         settings.check(table.types)
         self.table, self.settings = table, settings
+        table.expect(
+            Expectations(
+                frozenset(settings.numeric), frozenset(settings.categorical), settings.index
+            )
+        )
         mentions = settings.mentions()
         named = {name for names in mentions.values() for name in names}
         saved = [name for name in table.saved_index if name not in named]
@@ -206,8 +229,10 @@ class Planner:
             self.orders,
             {name: types[name] for name in found if types[name] is not Type.NUMBER},
             [column for column in self.doubtful if found.get(column.name) is Kind.CATEGORY],
-            [*self.table.notes, *self._notes(found, index, identifiers, demoted, list(empty))],
+            self._notes(found, index, identifiers, demoted, list(empty)),
             self._counts(active + supplementary),
+            {name: title for name, title in self.table.titles.items() if name in found},
+            {k: list(v) for k, v in self.table.non_answers.items() if k in active.categoricals},
         )
 
     def _counts(self, variables: Variables) -> list[Name]:
@@ -268,20 +293,6 @@ class Planner:
             (f"Read as categories, having at most {kinds.MOST_CODES} whole values", codes, False),
         ]
         return [note(lead, names, warns) for lead, names, warns in lines if names]
-
-
-def note(lead: str, items: Iterable[object], warns: bool = False) -> Note:
-    """A note about some columns; a dictionary gives a remark on each."""
-    if isinstance(items, dict):
-        texts = [f"{name!r} ({remark})" for name, remark in items.items()]
-    else:
-        texts = [repr(name) for name in items]
-    more = f", and {len(texts) - NAMES_IN_A_NOTE:,} more" if len(texts) > NAMES_IN_A_NOTE else ""
-    return Note(f"{lead}: {', '.join(texts[:NAMES_IN_A_NOTE])}{more}.", warns)
-
-
-class MisjudgedError(DataError):
-    """A column is not what its first rows suggested. `fit` then profiles it whole, and retries."""
 
 
 def undeclared(column: Column) -> MisjudgedError:

@@ -165,7 +165,7 @@ def check_count(argument: str, value: Any, least: int, most: int | None = None) 
 
 def mapping(argument: str, given: Any) -> dict[Name, Any]:
     if given is not None and not hasattr(given, "items"):
-        raise DataError(f"`{argument}` is a dictionary keyed by column name; got {given!r}.")
+        raise DataError(f"`{argument}` is a dictionary, such as {{name: ...}}; got {given!r}.")
     return {} if given is None else dict(given.items())
 
 

@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,24 @@ import pandas as pd
 from factormap.core.batch import Array, Name
 from factormap.data.values import Type, Values, as_numbers
 from factormap.errors import DataError, Note, listing
+
+ANNOTATIONS = ("variable_labels", "non_answers")
+"""The keys under which a pandas frame's `attrs` carry a table's `titles` and `non_answers`."""
+
+
+class MisjudgedError(DataError):
+    """A column is not what its first rows suggested. `fit` then profiles it whole, and retries."""
+
+
+@dataclass(frozen=True)
+class Expectations:
+    """What the arguments or a fitted model say of some columns. A file's reader goes by it."""
+
+    numeric: frozenset[Name] = frozenset()
+    categorical: frozenset[Name] = frozenset()
+    index: Name | None = None
+    levels: dict[Name, list[str]] = field(default_factory=dict)
+    """The levels of the variables that a model has read as text."""
 
 
 class Table(ABC):
@@ -26,7 +45,10 @@ class Table(ABC):
     sparse = False
     saved_index: Sequence[Name] = ()
     """Columns that were the index of a pandas frame."""
-    notes: Sequence[Note] = ()
+    titles: Mapping[Name, str] = MappingProxyType({})
+    """Variable labels."""
+    non_answers: Mapping[Name, list[str]] = MappingProxyType({})
+    """Levels such as "Don't know", which count as missing answers."""
 
     def __init__(self, names: list[Name], types: list[Type]) -> None:
         self.names = names
@@ -40,6 +62,17 @@ class Table(ABC):
     @abstractmethod
     def chunks(self, names: list[Name], rows: int) -> Iterator["Chunk"]:
         """The table in order, about `rows` at a time. Only the columns in `names` are needed."""
+
+    def expect(self, expected: Expectations) -> None:  # noqa: B027
+        """Read the columns as expected, where the table leaves a choice."""
+
+    def settle(self, names: Collection[Name]) -> bool:
+        """Make sure of the types of some columns. True if they had been guesses."""
+        return False
+
+    def notes(self, names: Collection[Name]) -> list[Note]:
+        """What was recognised in reading some columns."""
+        return []
 
     def declared_levels(self, name: Name) -> list[str] | None:
         """A column's levels in the order that its type declares, if it does."""

@@ -3,7 +3,6 @@
 import ctypes
 import datetime as dt
 import re
-from collections.abc import Iterable
 from decimal import Decimal
 from enum import StrEnum
 from typing import Any, NamedTuple, TypeAlias
@@ -103,17 +102,17 @@ def labels(values: pa.Array) -> list[str]:
     return [label(value) for value in listed]
 
 
-def natural_order(levels: Iterable[str]) -> list[str]:
+def natural_key(level: str) -> tuple[int, float, list[int | str], str]:
     """Numbers by value, then words, with their digits by value too; the missing level is last."""
+    if NUMBER.fullmatch(level):
+        return 0, float(level), [], level
+    parts = re.split(r"([0-9]{1,30})", level.casefold())
+    words = [int(part) if i % 2 else part for i, part in enumerate(parts)]
+    return 1 + (level == MISSING), 0.0, words, level
 
-    def key(level: str) -> tuple[int, float, list[int | str], str]:
-        if NUMBER.fullmatch(level):
-            return 0, float(level), [], level
-        parts = re.split(r"([0-9]{1,30})", level.casefold())
-        words = [int(part) if i % 2 else part for i, part in enumerate(parts)]
-        return 1 + (level == MISSING), 0.0, words, level
 
-    return sorted(levels, key=key)
+def decode(values: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    return values.cast(values.type.value_type) if pa.types.is_dictionary(values.type) else values
 
 
 def as_levels(values: Values, name: Name) -> Coded:
@@ -219,6 +218,8 @@ def as_numbers(values: Values, name: Name) -> Array:
     if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
         return values
     if isinstance(values, pa.Array | pa.ChunkedArray):
+        if arrow_type(getattr(values.type, "value_type", values.type)) is not Type.TEXT:
+            values = decode(values)
         kind = arrow_type(values.type)
         if kind in TEMPORAL:
             return np.asarray(_microseconds(values) / MICROSECONDS_A_DAY)

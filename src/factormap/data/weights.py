@@ -23,8 +23,6 @@ class Weights:
     values: Array | None = None
     zero: dict[Name, list[str]] = field(default_factory=dict)
     """Levels whose rows have no weight."""
-    only: dict[Name, list[str]] = field(default_factory=dict)
-    """Levels outside which rows have no weight."""
 
     @classmethod
     def of(cls, column: Name | None, given: Any, rows: int | None) -> "Weights":
@@ -44,7 +42,7 @@ class Weights:
 
     @property
     def names(self) -> list[Name]:
-        return [*([] if self.column is None else [self.column]), *self.zero, *self.only]
+        return [*([] if self.column is None else [self.column]), *self.zero]
 
     def check_length(self, rows: int) -> None:
         if self.values is not None and self.values.shape != (rows,):
@@ -55,11 +53,10 @@ class Weights:
 
     def __call__(self, chunk: Chunk) -> Array | None:
         weights = self._given(chunk)
-        for chosen, weight in (self.zero, 0.0), (self.only, 1.0):
-            for name, levels in chosen.items():
-                coded = as_levels(chunk.column(name), name)
-                factors = np.where(np.isin([*coded.labels, MISSING], levels), weight, 1 - weight)
-                weights = factors[clipped(coded)] * (1.0 if weights is None else weights)
+        for name, levels in self.zero.items():
+            coded = as_levels(chunk.column(name), name)
+            kept = ~np.isin([*coded.labels, MISSING], levels)
+            weights = kept[clipped(coded)] * (1.0 if weights is None else weights)
         return weights
 
     def _given(self, chunk: Chunk) -> Array | None:

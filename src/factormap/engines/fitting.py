@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,9 +13,9 @@ from factormap.core.moments import MOST_CROSSED, Moments, Sample, summarise
 from factormap.core.rows import FEW, RowCovariance
 from factormap.data.coder import Coder
 from factormap.data.kinds import Kind, Profile, inferred_kind
-from factormap.data.plan import MisjudgedError, Plan, undeclared
+from factormap.data.plan import Plan, undeclared
 from factormap.data.settings import Settings
-from factormap.data.table import Chunk, MemoryTable, Table
+from factormap.data.table import Chunk, MemoryTable, MisjudgedError, Table
 from factormap.data.weights import INCOMPLETE, REASONS, Weights, check_rows
 from factormap.engines.local import each, fold
 from factormap.engines.planning import make_plan, no_rows
@@ -54,18 +56,32 @@ def observe(table: Table, settings: Settings, sample_weight: Any) -> Observed:
     weights = Weights.of(settings.weights, sample_weight, table.rows)
     if not table.repeatable:
         return Observed.of(*first_batch(table, settings, weights))
-    try:
-        return observe_as_planned(table, make_plan(table, settings, weights, True), weights)
-    except MisjudgedError:
-        plan = make_plan(table, settings, weights, True, guess=False)
-        return observe_as_planned(table, plan, weights)
+
+    def attempt(guess: bool) -> Observed:
+        observed = observe_as_planned(
+            table, make_plan(table, settings, weights, True, guess), weights
+        )
+        return observed._replace(plan=_with_reading_notes(observed.plan, table))
+
+    # Types and kinds are taken from the first rows. Each retry makes sure of more of them.
+    with suppress(MisjudgedError):
+        return attempt(guess=True)
+    if table.settle(table.types):
+        with suppress(MisjudgedError):
+            return attempt(guess=True)
+    return attempt(guess=False)
+
+
+def _with_reading_notes(plan: Plan, table: Table) -> Plan:
+    used = {*plan.active.names, *plan.supplementary.names, plan.settings.weights}
+    return replace(plan, notes=table.notes(used) + plan.notes)
 
 
 def observe_as_planned(table: Table, plan: Plan, weights: Weights) -> Observed:
     if table.sparse and plan.settings.missing == "impute":
         raise DataError('A sparse table has no gaps to impute. Leave `missing` at "auto".')
     most = MOST_CROSSED
-    if isinstance(table, MemoryTable):
+    if table.rows is not None and (isinstance(table, MemoryTable) or table.rows < MOST_CROSSED):
         most = min(most, max(NARROW, table.rows))
         if table.sparse or len(plan.active.numbers) > min(most, FEW):
             most = 0
@@ -88,10 +104,11 @@ def first_batch(table: Table, settings: Settings, sample_weight: Any) -> tuple[P
             "Call `fit` on a whole table, or choose another value of `missing`."
         )
     weights = Weights.of(settings.weights, sample_weight, table.rows)
+    table.settle(table.types)
     plan = make_plan(table, settings, weights, whole=False)
     if (moments := take_moments(table, plan, weights)) is None:
         raise no_rows()
-    return plan, moments
+    return _with_reading_notes(plan, table), moments
 
 
 def take_moments(

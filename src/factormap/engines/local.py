@@ -1,15 +1,13 @@
 """The local engine: chunks on a pool of threads, results in order."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import reduce
-from itertools import chain, islice
+from itertools import islice
 from typing import Any, TypeVar
 
 from factormap.core.batch import Name
-from factormap.core.threads import one_blas_thread, thread_count
+from factormap.core.threads import in_order, thread_count
 from factormap.data.table import Chunk, Table
 from factormap.data.values import Type
 
@@ -39,24 +37,7 @@ def chunk_rows(table: Table, names: list[Name]) -> int:
 
 def each(table: Table, names: list[Name], function: Callable[[Chunk], Result]) -> Iterator[Result]:
     """`function` of each chunk. Only a few chunks are held at a time."""
-    chunks = table.chunks(names, chunk_rows(table, names))
-    first = list(islice(chunks, 2))
-    if len(first) < 2 or thread_count() == 1:
-        return map(function, chain(first, chunks))
-    return _threaded(function, chain(first, chunks))
-
-
-def _threaded(function: Callable[[Chunk], Result], chunks: Iterable[Chunk]) -> Iterator[Result]:
-    threads = thread_count()
-    pending: deque[Future[Result]] = deque()
-    # A pool for each call costs little, and leaves no thread behind for a fork to lose.
-    with one_blas_thread(), ThreadPoolExecutor(threads) as pool:
-        for chunk in chunks:
-            pending.append(pool.submit(function, chunk))
-            if len(pending) > threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+    return in_order(function, table.chunks(names, chunk_rows(table, names)))
 
 
 def fold(

@@ -12,7 +12,7 @@ from factormap.data.coder import Coder, profile
 from factormap.data.kinds import Profile
 from factormap.data.plan import Plan, Planner
 from factormap.data.settings import Settings
-from factormap.data.table import Chunk, Table
+from factormap.data.table import Chunk, MemoryTable, Table
 from factormap.data.weights import Weights
 from factormap.engines.local import fold
 from factormap.errors import DataError, listing
@@ -84,8 +84,11 @@ def _with_quantiles(table: Table, plan: Plan, weights: Weights, whole: bool) -> 
             "arrive in batches. Give each column's edges in `bins`, or name it in `categorical`."
         )
     coder = Coder(plan, weights)
+    most = np.inf if isinstance(table, MemoryTable) else max(2**17, 2**23 // len(counts))
     names = coder.names if settings.missing == "drop" else [*counts, *weights.names]
-    found = fold(table, names, partial(coder.distributions, names=list(counts)), _merge_each)
+    found = fold(
+        table, names, partial(coder.distributions, names=list(counts), most=most), _merge_each
+    )
     if found is None:
         raise no_rows()
     bins = {name: plan.bins[name].at(found[name].cuts(counts[name])) for name in counts}

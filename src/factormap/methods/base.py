@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import NotFittedError
 
 from factormap.core.batch import Array, Name
-from factormap.core.covariance import Spectrum
+from factormap.core.covariance import MomentCovariance, Spectrum
 from factormap.core.moments import Moments
 from factormap.data.conform import conform
 from factormap.data.inputs import as_table
@@ -104,7 +104,7 @@ class Analysis(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             raise DataError("Frequency groups need the whole table, so they cannot take batches.")
         weights = Weights.of(plan.settings.weights, sample_weight, None)
         needed = plan.active.names + plan.supplementary.names + weights.names
-        table = conform(X, plan, needed, type(self).__name__)
+        table = conform(X, plan, moments.keys, needed, type(self).__name__)
         if (added := fitting.take_moments(table, plan, weights)) is not None:
             self._fit = Fit(plan.extended(table), fitting.merge(moments, added))
         return self
@@ -133,6 +133,14 @@ class Analysis(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             )
         assert self._fit.moments is not None
         return self._fit.moments
+
+    def _active_covariances(self) -> Array:
+        """With divisor N."""
+        solution = self._solution
+        if "covariances" in solution.extras:
+            return np.array(solution.extras["covariances"])
+        active = solution.columns.active
+        return MomentCovariance(self._moments("list them")).block(active, active)
 
     @property
     def _solution(self) -> Solution:
@@ -199,7 +207,8 @@ class Analysis(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def inverse_transform(self, X: Any) -> Any:
         """The active columns, rebuilt from coordinates on the first axes.
 
-        A categorical variable takes its most likely level, and counts come back as row profiles.
+        A categorical variable takes its most likely level, and counts come back as row profiles
+        (in an MFA, as if the row had the average share of each frequency group).
         """
         return rebuilding.rebuild(self._plan, self._solution, X)
 
@@ -258,6 +267,11 @@ class Analysis(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def notes_(self) -> list[str]:
         """Each thing that was inferred, dropped, binned or filled in."""
         return [line.text for line in self._solution.notes]
+
+    @property
+    def variable_labels_(self) -> dict[Name, str]:
+        """The wording of the variables, from an SPSS, Stata or SAS file."""
+        return dict(self._plan.titles)
 
     def _numbers(self, role: Role, counts: bool) -> Array:
         """The columns of counts with this role, or the other numbers."""

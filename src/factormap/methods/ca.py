@@ -63,7 +63,8 @@ class CA(Counts, Roles):
                 and len(problem.columns.active) > 2
             ):
                 raise DataError(
-                    f"Column {margins.keys[j][0]!r} is the total of the others. Name it in `ignore`."
+                    f"Column {margins.keys[j][0]!r} is the total of the others. Name it in "
+                    "`ignore`."
                 )
         return Metric(np.where(masses > 0, masses, 1.0), masses)
 
@@ -82,7 +83,10 @@ class CA(Counts, Roles):
 
     def project_columns(self, X: Any, sample_weight: Any = None) -> Cloud:
         """The cloud of further columns of counts. `X` holds them beside the fitted table."""
-        table, known = as_table(X, reread=True), {*self._plan.active.names, self._plan.index}
+        table, known = (
+            as_table(X, reread=True),
+            {*self._plan.active.names, self._plan.index, *self._plan.settings.ignore},
+        )
         added = [name for name in table.names if table.types[name] in NUMERIC and name not in known]
         extended = self.with_supplementary(table, added, sample_weight)
         at = extended._numbers(Role.SUPPLEMENTARY, counts=True)

@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from factormap.core.batch import Array, Name
+from factormap.core.batch import Array
 from factormap.data.conform import conform
 from factormap.data.inputs import as_table
+from factormap.data.plan import Plan
 from factormap.data.settings import names
-from factormap.data.values import label
+from factormap.data.table import Table
 from factormap.data.weights import Weights
 from factormap.engines import fitting
+from factormap.engines.selecting import rows_with
 from factormap.errors import DataError, Note, plural
 from factormap.methods import solving
 from factormap.methods.base import Analysis, Fit
@@ -52,9 +54,15 @@ def class_specific(model: Analysis, X: Any, where: Any, sample_weight: Any = Non
     if not isinstance(model, MCA) or model.variant != "indicator" or model._solution.imputer:
         raise DataError("`class_specific` takes an MCA of the indicator variant, not imputed.")
     plan, whole = replace(model._plan, guesses=[]), model._solution
-    weights = _selecting(where, Weights.of(plan.settings.weights, sample_weight, None))
+    table = as_table(X, plan.columns, reread=True)
+    model._rows.fitted(table, sample_weight)
+    weights = Weights.of(plan.settings.weights, sample_weight, None)
     needed = plan.active.names + plan.supplementary.names + weights.names
-    table = conform(as_table(X, plan.columns, reread=True), plan, needed, "MCA")
+    chosen = _chosen(where, table, plan)
+    table = conform(table, plan, whole.margins.keys, needed, "MCA")
+    if weights.values is not None:
+        weights.check_length(len(chosen))
+    weights = replace(weights, values=chosen * (1.0 if weights.values is None else weights.values))
     observed = fitting.observe_as_planned(table, plan, weights)
 
     # Each column keeps the role, the scale and the weight that it has in the whole cloud.
@@ -78,17 +86,15 @@ def class_specific(model: Analysis, X: Any, where: Any, sample_weight: Any = Non
     return result
 
 
-def _selecting(where: Any, weights: Weights) -> Weights:
+def _chosen(where: Any, table: Table, plan: Plan) -> Array:
     if isinstance(where, tuple | list) and len(where) == 2 and not isinstance(where[0], bool):
         where = {where[0]: where[1]}
     if isinstance(where, Mapping):
-        only: dict[Name, list[str]] = {
-            name: [label(level) for level in names(levels)] for name, levels in where.items()
-        }
-        return replace(weights, only=only)
+        masks = [rows_with(table, plan.bins, name, names(levels)) for name, levels in where.items()]
+        return np.asarray(np.logical_and.reduce(masks))
     mask = np.asarray(where)
-    if mask.dtype != bool or mask.ndim != 1:
-        raise DataError("`where` is (variable, level), {variable: levels}, or a mask of booleans.")
-    if weights.values is not None:
-        weights.check_length(len(mask))
-    return replace(weights, values=mask * (1.0 if weights.values is None else weights.values))
+    if mask.dtype != bool or mask.shape != (table.rows or len(mask),):
+        raise DataError(
+            "`where` is (variable, level), {variable: levels}, or a boolean for each row."
+        )
+    return mask

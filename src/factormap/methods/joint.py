@@ -39,7 +39,8 @@ def solve(problem: Problem, metric: Metric, rank: int | None) -> Solution:
     for _ in range(MOST_ROUNDS):
         values, vectors = decompose(refitted, noise, rank, by_columns=False)
         count = min(rank, len(values))
-        fitted = (vectors[:, :count] * values[:count]) @ vectors[:, :count].T
+        axes = orient(values, vectors, count, lambda j: margins.label(active[j]))
+        fitted = (axes * values[:count]) @ axes.T
         moved = np.abs(fitted - refitted)[own].max()
         refitted[own] = fitted[own]
         if moved < 1e-13:
@@ -51,7 +52,6 @@ def solve(problem: Problem, metric: Metric, rank: int | None) -> Solution:
         )
         notes.append(Note(text, warns=True))
 
-    axes = orient(values, vectors, count, lambda j: margins.label(active[j]))
     row_variances = ((burt @ axes) * axes).sum(axis=0)
     solution = problem.describe(metric, Spectrum(row_variances, axes), exact=False)
     squares = np.square(refitted).sum(axis=0)

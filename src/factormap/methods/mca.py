@@ -174,8 +174,14 @@ class MCA(Categories, Observations, Roles):
         """The weight of the rows that each pair of active categories shares."""
         columns = self._solution.columns
         index = tables.category_index([columns.margins.keys[j] for j in columns.active])
-        cross = self._moments("list its Burt table").cross
-        return pd.DataFrame(cross[np.ix_(columns.active, columns.active)], index, index)
+        if self._fit.moments is not None:  # exact, where covariances would leave rounding
+            return pd.DataFrame(
+                self._fit.moments.cross[np.ix_(columns.active, columns.active)], index, index
+            )
+        shares, weight = columns.margins.centre[columns.active], columns.margins.sample.weight
+        return pd.DataFrame(
+            (self._active_covariances() + np.outer(shares, shares)) * weight, index, index
+        )
 
     @property
     def bin_edges_(self) -> dict[Name, Array]:

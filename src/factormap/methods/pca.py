@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from factormap.core.batch import Array
-from factormap.core.covariance import MomentCovariance
 from factormap.data.settings import Settings, check_count, mapping
 from factormap.methods.shared import Observations, Roles
 from factormap.results import tables
@@ -97,10 +96,7 @@ class PCA(Observations, Roles):
         """The covariances of the active variables."""
         solution = self._solution
         active = solution.columns.active
-        matrix = (
-            MomentCovariance(self._moments("list its covariances")).block(active, active)
-            * solution.inflation
-        )
+        matrix = self._active_covariances() * solution.inflation
         names = tables.variable_index(solution.columns.names(active))
         return pd.DataFrame(matrix, names, names)
 

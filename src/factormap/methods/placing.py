@@ -13,12 +13,12 @@ from factormap.core.batch import MISSING, Array
 from factormap.core.projection import Surprises
 from factormap.data.coder import Coder
 from factormap.data.conform import conform
-from factormap.data.plan import Plan, Variables, note
+from factormap.data.plan import Plan, Variables
 from factormap.data.table import Table
 from factormap.data.weights import Weights
 from factormap.engines.local import each
 from factormap.engines.projecting import Placed, Placer, place
-from factormap.errors import DataError, listing, plural, warn
+from factormap.errors import DataError, listing, note, plural, warn
 from factormap.results import tables
 from factormap.results.cloud import Cloud
 from factormap.results.roles import FILLED, Role
@@ -52,7 +52,13 @@ class Rows:
         return Variables(projection.numbers, projection.categoricals)
 
     def table(self, data: Any, weights: Weights = Weights()) -> Table:  # noqa: B008
-        return conform(data, self.plan, self.variables.names + weights.names, self.method)
+        return conform(
+            data,
+            self.plan,
+            self.solution.margins.keys,
+            self.variables.names + weights.names,
+            self.method,
+        )
 
     def coordinates(self, data: Any, fitted: bool = False) -> Any:
         table = self.table(data)

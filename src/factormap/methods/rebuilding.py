@@ -77,6 +77,8 @@ def rebuild(plan: Plan, solution: Solution, data: Any) -> Any:
     names: list[Name] = [*axes] if axes else table.names
     matrices = each(table, names, lambda chunk: chunk.matrix(names))
     coordinates = np.vstack([np.empty((0, len(kept))), *matrices])
+    if np.isinf(coordinates).any():
+        raise DataError("`inverse_transform` was given an infinite coordinate.")
     margins, at = solution.margins, _active_columns(plan, solution, with_gaps=True)
     slopes = (solution.covariances / solution.variances)[np.ix_(at, kept)]
     found = _by_variable([margins.keys[j] for j in at], margins.mean[at] + coordinates @ slopes.T)

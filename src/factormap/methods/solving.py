@@ -12,12 +12,12 @@ from factormap.core.imputation import MOST_ROUNDS, Imputer, impute
 from factormap.core.moments import Moments
 from factormap.core.rows import RowCovariance
 from factormap.data.inputs import as_table
-from factormap.data.plan import Plan, note
+from factormap.data.plan import Plan
 from factormap.data.settings import names
 from factormap.engines import fitting
 from factormap.engines.fitting import Observed
-from factormap.errors import DataError, Note, listing, plural
-from factormap.results.roles import Columns, Role, assign_roles, gap_notes
+from factormap.errors import DataError, Note, listing, note, plural
+from factormap.results.roles import Columns, Role, assign_roles, gap_notes, missing_answers
 from factormap.results.solution import Metric, Problem, Solution
 
 if TYPE_CHECKING:
@@ -55,7 +55,11 @@ def solve(model: "Analysis", observed: Observed, frozen: Solution | None = None)
     )
     notes = [*plan.notes, *([note("Cut into classes", classes)] if classes else []), *notes]
     notes += gap_notes(plan, columns, observed.covariance.margins) + remarks + solution.notes
-    return replace(solution, notes=notes, imputer=imputer)
+    notes += _non_response(plan, covariance, solution)
+    extras, active = solution.extras, columns.active
+    if imputer is not None and len(active) <= fitting.NARROW:  # no moments hold them
+        extras = extras | {"covariances": covariance.block(active, active)}
+    return replace(solution, notes=notes, imputer=imputer, extras=extras)
 
 
 def _imputed(
@@ -109,12 +113,17 @@ def supplement(
     settings, added = plan.settings, names(added)
     if active := [name for name in added if name in plan.active.names]:
         raise DataError(f"{listing(active)} cannot be supplementary, being active in this model.")
-    model._rows.fitted(table, sample_weight)
+    grown = not table.named and len(table.names) > len(plan.columns)  # an array with more columns
+    rows = replace(model._rows, plan=replace(plan, columns=table.names)) if grown else model._rows
+    rows.fitted(table, sample_weight)
+    kept = [name for name in plan.supplementary.names if name in table.types]
     settings = replace(
         settings,
-        supplementary=list(dict.fromkeys(plan.supplementary.names + added)),
+        supplementary=list(dict.fromkeys(kept + added)),
         active=plan.active.names,
         ignore=[],
+        categorical=[name for name in settings.categorical if name in table.types],
+        numeric=[name for name in settings.numeric if name in table.types],
         index=plan.index if plan.index in table.types and plan.index not in added else None,
     )
     observed = fitting.observe(table, settings, sample_weight)
@@ -131,3 +140,29 @@ def _redescribed(model: "Analysis", problem: Problem, frozen: Solution) -> Solut
     weight[own.active] = frozen.weight[frozen.columns.active][rows]
     spectrum = Spectrum(frozen.eigenvalues / frozen.inflation, frozen.axes[rows], frozen.complete)
     return model._described(problem, Metric(scale, weight), spectrum, frozen)
+
+
+def _non_response(plan: Plan, covariance: Covariance, solution: Solution) -> list[Note]:
+    """Name the axes that follow the rows' count of missing answers."""
+    columns = solution.columns
+    flags = np.array(missing_answers(plan, columns.margins), dtype=np.intp)
+    if flags.size:
+        active = set(columns.variables(Role.ACTIVE, Role.PASSIVE))
+        flags = flags[[name in active for name in columns.names(flags)]]
+    if not flags.size:
+        return []
+    variance = covariance.times(flags, np.ones((len(flags), 1)), flags).sum()
+    if variance < 1e-10:  # every row skips as many questions
+        return []
+    correlations = np.abs(solution.covariances[flags].sum(axis=0)) / np.sqrt(
+        variance * solution.variances
+    )
+    return [
+        Note(
+            f"Axis dim{axis + 1} reflects non-response: its correlation with the rows' count of "
+            f"missing answers is {correlations[axis]:.2f}. Consider leaving out the rows that "
+            "skip many questions.",
+            warns=True,
+        )
+        for axis in np.flatnonzero(correlations > 0.5)
+    ]

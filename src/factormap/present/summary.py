@@ -57,6 +57,11 @@ def show(model: Analysis, console: Console) -> None:
     console.print(_eigenvalues(model.eigenvalues_))
     for cloud in clouds(model).values():
         console.print(_points(cloud))
+    if titles := list(model.variable_labels_.items())[:MOST_POINTS]:
+        table = _table("Variable labels", None, ["variable", "label"], [])
+        for pair in titles:
+            table.add_row(*map(printable, pair))
+        console.print(table)
 
 
 def printable(text: object) -> Text:
@@ -137,6 +142,7 @@ def as_json(model: Analysis) -> str:
         document[name] = {table: _records(getattr(cloud, table)) for table in cloud.tables}
     document["eta2"] = _records(model.eta2_)
     document["variable_contributions"] = _records(model.variable_contributions_)
+    document["variable_labels"] = model.variable_labels_
     document["notes"] = model.notes_
     return json.dumps(document, allow_nan=False, default=str)
 

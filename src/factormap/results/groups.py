@@ -7,8 +7,8 @@ import pandas as pd
 
 from factormap.core.batch import Array, Name
 from factormap.core.covariance import Spectrum
-from factormap.data.plan import note
 from factormap.data.settings import Settings
+from factormap.errors import note
 from factormap.results import tables
 from factormap.results.cloud import Cloud
 from factormap.results.roles import Columns, Role

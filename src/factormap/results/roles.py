@@ -1,6 +1,6 @@
 """The part that each column plays, once the whole table has been seen."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from enum import IntEnum
@@ -10,10 +10,10 @@ import numpy as np
 
 from factormap.core.batch import MISSING, Array, Key, Name
 from factormap.core.covariance import Margins
-from factormap.data.plan import Plan, note
-from factormap.data.values import natural_order
+from factormap.data.plan import Plan
+from factormap.data.values import natural_key
 from factormap.data.weights import row_notes
-from factormap.errors import DataError, Note, suggestion
+from factormap.errors import DataError, Note, note, suggestion
 
 FILLED = {False: "Missing values take the column's mean", True: "Missing values are imputed"}
 
@@ -114,15 +114,14 @@ def _level_roles(
         for name in side.categoricals:
             levels = by_name[name]
             passive = _passive_levels(plan, name, levels)
-            passive_gap = (
-                MISSING in levels and role is Role.ACTIVE and settings.missing != "category"
-            )
-            if len(levels) - passive_gap < 2:
-                hint = '; missing="category" makes its blanks a second' * passive_gap
+            gaps = {MISSING, *plan.non_answers.get(name, ())} & levels.keys()
+            if role is not Role.ACTIVE or settings.missing == "category":
+                gaps = set()
+            if len(levels) - len(gaps) < 2:
+                hint = '; missing="category" makes its blanks a second' * bool(gaps)
                 dropped[name] = f"a single level{hint}" if levels.keys() - {MISSING} else "no value"
                 continue
-            if passive_gap:
-                passive.add(MISSING)
+            passive |= gaps
             for level in ordered_levels(plan, name, levels):
                 order.append(j := levels[level])
                 too_rare = margins.centre[j] < settings.min_share * (1 - 1e-12)
@@ -133,14 +132,21 @@ def _level_roles(
     return np.array(order, dtype=np.intp), dropped, rare
 
 
-def gap_notes(plan: Plan, columns: Columns, margins: Margins) -> list[Note]:
-    """What became of the missing values. `margins` are those from before any imputation."""
-    gaps = {
-        name: f"{int(margins.tallies[j]):,}"
+def missing_answers(plan: Plan, margins: Margins) -> list[int]:
+    """The indicators of gaps, and of the levels that stand for no answer."""
+    return [
+        j
         for j in np.flatnonzero(~margins.is_number).tolist()
         for name, level in [margins.keys[j]]
-        if level == MISSING
-    }
+        if level == MISSING or level in plan.non_answers.get(name, ())
+    ]
+
+
+def gap_notes(plan: Plan, columns: Columns, margins: Margins) -> list[Note]:
+    """What became of the missing values. `margins` are those from before any imputation."""
+    gaps = Counter[Name]()
+    for j in missing_answers(plan, margins):
+        gaps[margins.keys[j][0]] += int(margins.tallies[j])
     if not gaps:
         return []
     numbers = columns.variables(Role.ACTIVE, numbers=True)
@@ -148,7 +154,7 @@ def gap_notes(plan: Plan, columns: Columns, margins: Margins) -> list[Note]:
     policy = plan.settings.missing
     lines = [
         (FILLED[policy == "impute"], numbers + answers * (policy == "impute"), True),
-        ("Missing answers form a passive category", answers * (policy == "auto"), True),
+        ("Missing answers are passive", answers * (policy == "auto"), True),
         (
             "Described without their missing values",
             columns.variables(Role.SUPPLEMENTARY, numbers=True),
@@ -158,7 +164,7 @@ def gap_notes(plan: Plan, columns: Columns, margins: Margins) -> list[Note]:
     return [
         note(lead, counts, warns)
         for lead, names, warns in lines
-        if (counts := {name: gaps[name] for name in names if name in gaps})
+        if (counts := {name: f"{gaps[name]:,}" for name in names if name in gaps})
     ]
 
 
@@ -166,7 +172,7 @@ def ordered_levels(plan: Plan, name: Name, levels: Collection[str]) -> list[str]
     """Levels in their declared order, or else sorted naturally."""
     declared = plan.bins[name].labels if name in plan.bins else plan.orders.get(name, [])
     known = dict.fromkeys(level for level in declared if level in levels and level != MISSING)
-    return [*known, *natural_order(set(levels) - known.keys())]
+    return [*known, *sorted(set(levels) - known.keys(), key=natural_key)]
 
 
 def _passive_levels(plan: Plan, name: Name, levels: dict[str, int]) -> set[str]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from factormap.core.batch import MISSING, Array
+from factormap.core.batch import Array
 from factormap.core.covariance import Covariance, Margins, Spectrum
 from factormap.core.imputation import Imputer
 from factormap.core.projection import ImputingProjection, Projection
@@ -188,29 +188,5 @@ class Problem:
             covariances,
             np.clip(correlations, -1.0, 1.0),
             norms,
-            _non_response(covariance, columns, covariances / np.sqrt(variances)),
+            [],
         )
-
-
-def _non_response(covariance: Covariance, columns: Columns, with_axes: Array) -> list[Note]:
-    """Name the axes that follow the rows' count of missing answers."""
-    keys, candidates = columns.margins.keys, np.flatnonzero(~columns.margins.is_number).tolist()
-    flags = np.array([j for j in candidates if keys[j][1] == MISSING], dtype=np.intp)
-    if flags.size:
-        active = set(columns.variables(Role.ACTIVE, Role.PASSIVE))
-        flags = flags[[name in active for name in columns.names(flags)]]
-    if not flags.size:
-        return []
-    variance = covariance.times(flags, np.ones((len(flags), 1)))[flags].sum()
-    if variance < 1e-10:  # every row skips as many questions
-        return []
-    correlations = np.abs(with_axes[flags].sum(axis=0)) / np.sqrt(variance)
-    return [
-        Note(
-            f"Axis dim{axis + 1} reflects non-response: its correlation with the rows' count of "
-            f"missing answers is {correlations[axis]:.2f}. Consider leaving out the rows that "
-            "skip many questions.",
-            warns=True,
-        )
-        for axis in np.flatnonzero(correlations > 0.5)
-    ]

@@ -1,0 +1,1 @@
+"""Files as tables, read in chunks. `reader` picks the format."""

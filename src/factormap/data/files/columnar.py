@@ -1,0 +1,105 @@
+"""Parquet files and folders, and Arrow IPC files. Only the columns that are used are read."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.dataset as ds
+import pyarrow.parquet as pq
+
+from factormap.core.batch import Name
+from factormap.data.arrow import ArrowStream, Scan
+from factormap.data.files.progress import progress
+from factormap.data.values import Type, arrow_type, natural_key
+from factormap.errors import DataError
+
+
+def parquet(path: Path) -> ArrowStream:
+    dataset = ds.dataset(path, format="parquet", partitioning="hive" if path.is_dir() else None)
+    fragments = sorted(dataset.get_fragments(), key=lambda fragment: natural_key(fragment.path))
+    if not fragments:
+        raise DataError(f"The folder {path.name} holds no Parquet file.")
+    schemas = [dataset.schema, *(fragment.physical_schema for fragment in fragments[1:])]
+    schema = (
+        pa.unify_schemas(schemas, promote_options="permissive") if len(schemas) > 1 else schemas[0]
+    )
+    rows = sum(fragment.metadata.num_rows for fragment in fragments)
+
+    def read(fragment: ds.ParquetFileFragment, names: list[Name], size: int) -> Iterator[pa.Table]:
+        # File by file and without reading ahead, so that memory stays that of a few chunks.
+        stored = [name for name in names if name in fragment.physical_schema.names]
+        text = [
+            name
+            for name in stored
+            if arrow_type(fragment.physical_schema.field(name).type) is Type.TEXT
+        ]
+        constants = ds.get_partition_keys(fragment.partition_expression)
+        with pq.ParquetFile(
+            fragment.path, read_dictionary=text, buffer_size=2**18, pre_buffer=False
+        ) as file:
+            for batch in file.iter_batches(size, columns=stored):
+                columns = [
+                    _as(batch.column(name), schema.field(name).type)
+                    if name in stored
+                    else _as(
+                        pa.repeat(
+                            pa.scalar(constants.get(name), schema.field(name).type), batch.num_rows
+                        ),
+                        schema.field(name).type,
+                    )
+                    for name in names
+                ]
+                yield pa.table(columns, names)
+
+    def scan(names: list[Name], size: int) -> Iterator[pa.Table]:
+        done = 0
+        with progress(path.name, rows) as advance:
+            for fragment in fragments:
+                for table in read(fragment, names, size):
+                    advance(done := done + table.num_rows)
+                    yield table
+
+    table = ArrowStream(schema, _guarded(scan, path))
+    table.rows = rows
+    return table
+
+
+def _as(column: pa.Array, kind: pa.DataType) -> pa.Array:
+    """A column in the type that all the files share; text always as a dictionary."""
+    if arrow_type(kind) is Type.TEXT and kind != pa.uuid():
+        kind = pa.dictionary(pa.int32(), pa.string())
+        if not pa.types.is_dictionary(column.type):
+            column = column.cast(pa.string()).dictionary_encode()
+    return column if column.type == kind else column.cast(kind, safe=False)
+
+
+def ipc(path: Path) -> ArrowStream:
+    with pa.OSFile(str(path)) as source:
+        random_access = source.read(6) == b"ARROW1"
+    open_ = pa.ipc.open_file if random_access else pa.ipc.open_stream
+    with pa.OSFile(str(path)) as source:
+        schema = open_(source).schema
+
+    def scan(names: list[Name], size: int) -> Iterator[pa.RecordBatch]:
+        wanted = pa.ipc.IpcReadOptions(included_fields=[schema.names.index(name) for name in names])
+        with pa.OSFile(str(path)) as source:
+            reader = open_(source, options=wanted)
+            count = reader.num_record_batches if random_access else None
+            with progress(path.name, count) as advance:
+                for done, batch in enumerate(
+                    map(reader.get_batch, range(count or 0)) if random_access else reader
+                ):
+                    advance(done)
+                    yield batch
+
+    return ArrowStream(schema, _guarded(scan, path))
+
+
+def _guarded(scan: Scan, path: Path) -> Scan:
+    def guarded(names: list[Name], size: int) -> Iterator[pa.Table]:
+        try:
+            yield from scan(names, size)
+        except (pa.ArrowException, OSError) as error:
+            raise DataError(f"Cannot read {path.name}: {error}") from error
+
+    return guarded

@@ -1,0 +1,108 @@
+"""One reader for every kind of file."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from factormap.data.files.options import Options
+from factormap.data.frames import Annotations
+from factormap.data.table import ANNOTATIONS, Table
+from factormap.errors import DataError, warn
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+LABELLED = (".sav", ".zsav", ".por", ".dta", ".sas7bdat", ".xpt")
+IPC = (".arrow", ".arrows", ".feather", ".ipc")
+
+
+def scan(path: str | os.PathLike[str], **options: Any) -> Table:
+    """A file that any estimator can stream, with the options of `read`.
+
+    A path alone does the same where no option is needed.
+    """
+    file, chosen = Path(path).expanduser(), Options(**options)
+    suffix = file.suffix.lower()
+    if not file.exists():
+        raise DataError(f"There is no file {os.fspath(path)!r}.")
+    if not (file.is_file() or file.is_dir()):
+        raise DataError(f"{os.fspath(path)!r} is a pipe or a device. Save it to a file first.")
+    # Each format's library loads only when a file needs it.
+    try:
+        if file.is_dir() or suffix in (".parquet", ".pq", *IPC):
+            from factormap.data.files import columnar
+
+            return columnar.ipc(file) if suffix in IPC else columnar.parquet(file)
+        if suffix in LABELLED:
+            from factormap.data.files.labelled import LabelledTable
+
+            return LabelledTable(file, chosen)
+        from factormap.data.files.text import TextTable
+
+        if suffix in WORKBOOKS:
+            from factormap.data.files.workbook import Sheet
+
+            return TextTable(Sheet(file, chosen))
+        from factormap.data.files.delimited import Delimited
+
+        return TextTable(Delimited(file, chosen))
+    except (pa.ArrowException, OSError) as error:
+        raise DataError(f"Cannot read {file.name}: {error}") from error
+
+
+def read(
+    path: str | os.PathLike[str],
+    *,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    skip: int | None = None,
+    skip_footer: int | None = None,
+    header: bool | None = None,
+    dayfirst: bool | None = None,
+    sheet: str | int | None = None,
+) -> pd.DataFrame:
+    """Read a CSV, Excel, OpenDocument, Parquet, Arrow, SPSS, Stata or SAS file.
+
+    The options are needed only where the file is ambiguous; the error then names the one to give.
+
+    Parameters
+    ----------
+    delimiter : str, optional
+    decimal : {".", ","}, optional
+    encoding : str, optional
+    skip : int, optional
+        The number of lines above the header.
+    skip_footer : int, optional
+        The number of rows under the table, not counting empty ones.
+    header : bool, optional
+        False if the first row is data.
+    dayfirst : bool, optional
+        Whether 01/02/2024 is the first of February.
+    sheet : str or int, optional
+        A workbook's sheet, by name or counting from 1.
+
+    Returns
+    -------
+    DataFrame
+        Its ``attrs`` hold the ``"reading_notes"``, the ``"variable_labels"``, and for each
+        variable the ``"non_answers"`` among its levels. Estimators use all three.
+    """
+    options = {name: value for name, value in locals().items() if name != "path"}
+    table = scan(path, **options)
+    frame = table.to_pandas()
+    if index := [name for name in table.saved_index if name in frame.columns]:
+        unnamed = [
+            None if str(name).startswith(("Unnamed: ", "__index")) else name for name in index
+        ]
+        frame = frame.set_index(index).rename_axis(unnamed)
+    notes = table.notes(table.types)
+    for line in notes:
+        if line.warns:
+            warn(line.text)
+    held = zip(ANNOTATIONS, (table.titles, table.non_answers), strict=True)
+    frame.attrs |= {key: Annotations(values) for key, values in held if values}
+    if notes:
+        frame.attrs["reading_notes"] = [line.text for line in notes]
+    return frame

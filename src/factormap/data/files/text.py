@@ -1,0 +1,229 @@
+"""A grid of text cells as a typed table.
+
+How a column is spelt is known only once all of it has been seen, which costs a pass. A fit saves
+that pass: it goes by the first rows, checks every chunk against them, and if one disagrees, has the
+whole file looked at and starts again.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from factormap.core.batch import MOST_LEVELS, Name
+from factormap.core.threads import in_order
+from factormap.data.arrow import ArrowTable, regrouped
+from factormap.data.files import cells
+from factormap.data.files.grid import Grid
+from factormap.data.files.spelling import Evidence, Spelling, commonest_spellings, fold
+from factormap.data.table import Chunk, Expectations, MisjudgedError, Table
+from factormap.data.values import Type, Values, decode
+from factormap.errors import DataError, Note, listing, note, plural
+
+HEAD = 2048
+FEW_VALUES = 256
+"""A column with no more distinct values than this is converted through its dictionary."""
+
+REMARKS = {
+    ",": "Read with decimal commas",
+    "dmy": "Read as dates with the day first",
+    "mdy": "Read as dates with the month first",
+}
+
+
+class TextTable(Table):
+    def __init__(self, grid: Grid) -> None:
+        self._grid, names = grid, grid.names
+        super().__init__(list(names), [Type.EMPTY] * len(names))
+        self.saved_index = grid.index
+        self._expected = Expectations()
+        self._gaps: dict[Name, set[str]] = defaultdict(set)
+        # A short file is kept, and is then known whole.
+        tables, kept, count = grid.tables(), [], 0
+        while count <= 8 * HEAD and (table := next(tables, None)) is not None:
+            kept.append(table)
+            count += table.num_rows
+        if not count:
+            raise DataError(f"{grid.path.name} has a header, but no rows.")
+        self._head = pa.concat_tables(kept)
+        self.rows = count if count <= 8 * HEAD else None
+        sample = self._head if self.rows else self._head[:HEAD]
+        self._evidence = {name: Evidence.of(sample.column(name)) for name in self.names}
+        self._settled = set(self.names if self.rows else [])
+        self._decide()
+
+    def expect(self, expected: Expectations) -> None:
+        if expected != self._expected:
+            self._expected = expected
+            self._decide()
+
+    def settle(self, names: Collection[Name]) -> bool:
+        if not (
+            open_ := [name for name in self.names if name in names and name not in self._settled]
+        ):
+            return False
+
+        def look(table: pa.Table) -> list[Evidence]:
+            return [Evidence.of(table.column(name), self._evidence[name].fits) for name in open_]
+
+        found = [Evidence()] * len(open_)
+        for more in in_order(look, regrouped(self._grid.tables(), 2**17, open_)):
+            found = [known.merge(new) for known, new in zip(found, more, strict=True)]
+        self._evidence |= dict(zip(open_, found, strict=True))
+        self._settled.update(open_)
+        self._gaps.clear()
+        self._decide()
+        return True
+
+    def _decide(self) -> None:
+        grid, expected = self._grid, self._expected
+        habits = {habit for e in self._evidence.values() for habit in (e.mark, e.order) if habit}
+        self._spellings: dict[Name, Spelling] = {}
+        self._levels: dict[Name, dict[str, str]] = {}
+        for name, evidence in self._evidence.items():
+            spelling = Spelling.of(evidence, grid.options, habits, grid.usual_mark)
+            interpreted = spelling.doubt or (evidence.odd and spelling.type is Type.NUMBER)
+            if name in expected.levels or (
+                interpreted and name in (*expected.categorical, expected.index)
+            ):
+                spelling = Spelling("text")
+            self._spellings[name], self.types[name] = spelling, spelling.type
+            if spelling.reading == "text" and name != expected.index:
+                commonest = commonest_spellings(evidence.levels)
+                if commonest is not None:
+                    self._levels[name] = commonest | {
+                        fold(k): k for k in expected.levels.get(name, [])
+                    }
+
+    def chunks(self, names: list[Name], rows: int) -> Iterator[Chunk]:
+        def tables() -> Iterator[pa.Table]:
+            yield self._head  # often all that the caller wants
+            skipped = self._head.num_rows
+            for table in [] if self.rows else self._grid.tables():
+                yield table[min(skipped, table.num_rows) :]
+                skipped = max(0, skipped - table.num_rows)
+
+        offset = 0
+        for table in regrouped(tables(), rows, names):
+            yield Chunk(_Converting(table, self), slice(0, table.num_rows), offset)
+            offset += table.num_rows
+
+    def convert(self, name: Name, column: pa.ChunkedArray) -> pa.Array:
+        spelling = self._spellings[name]
+        if spelling.doubt is not None:
+            self._check(name, False)
+            raise DataError(
+                f"{self._grid.place(str(name), spelling.doubt[0])}: {spelling.doubt[0]!r} "
+                f"{spelling.doubt[1]}."
+            )
+        few = len(self._evidence[name].levels) <= FEW_VALUES
+        if not few and (plain := self._plain_numbers(name, column)) is not None:
+            return plain
+        if not few and spelling.reading == "text" and name not in self._levels:
+            return cells.tidy(column.combine_chunks())
+        coded = pc.dictionary_encode(column)
+        indices = pa.concat_arrays([chunk.indices for chunk in coded.chunks])
+        text = cells.tidy(coded.chunks[-1].dictionary)
+        values = self._merged(name, text) if spelling.reading == "text" else self._read(name, text)
+        if few or spelling.reading == "text":
+            return pa.DictionaryArray.from_arrays(indices, values, safe=False)
+        return values.take(indices)
+
+    def _plain_numbers(self, name: Name, column: pa.ChunkedArray) -> pa.Array | None:
+        """Most numbers are spelt as a program would, and need only Arrow's cast."""
+        reading = self._spellings[name].reading
+        if reading not in ("integer", ".") or self._evidence[name].odd:
+            return None
+        text = column.combine_chunks()
+        if pc.min(pc.binary_length(text)).as_py() == 0:
+            text = cells.where(pc.not_equal(text, ""), text)
+        with suppress(pa.ArrowInvalid):
+            if reading == ".":
+                return text.cast(pa.float64())
+            if not pc.any(pc.and_(pc.starts_with(text, "0"), pc.not_equal(text, "0"))).as_py():
+                return text.cast(pa.int64())
+        return None
+
+    def _read(self, name: Name, text: pa.Array) -> pa.Array:
+        reading, evidence = self._spellings[name].reading, self._evidence[name]
+        gaps = cells.is_absent(text)
+        self._gaps[name].update(text.filter(gaps).to_pylist())
+        text = cells.where(pc.invert(gaps), text)
+        if reading == "empty":
+            self._check(name, text.null_count == len(text) and len(self._gaps[name]) < 2)
+            return pa.nulls(len(text), pa.string())
+        values = cells.READINGS[reading](text)
+        if name not in self._settled:
+            self._check(name, values.null_count == text.null_count)
+            self._check(name, reading not in (".", ",") or cells.units(text) <= evidence.units)
+            # Where two readings agreed on the first rows, either was taken.
+            rival = {".": ",", ",": ".", "dmy": "mdy", "mdy": "dmy"}.get(reading)
+            if rival in (evidence.fits or ()) and evidence.clash is None:
+                self._check(name, Evidence.of(pa.chunked_array([text])).clash is None)
+        return values
+
+    def _merged(self, name: Name, text: pa.Array) -> pa.Array:
+        known = self._levels.get(name)
+        if known is None or len(known) > MOST_LEVELS:
+            return text
+        spelt = text.to_pylist()
+        merged = [level and known.setdefault(fold(level), level) for level in spelt]
+        self._check(name, merged == spelt)  # which spelling is the commonest is not known yet
+        return pa.array(merged, pa.string())
+
+    def _check(self, name: Name, as_foreseen: bool) -> None:
+        if not as_foreseen and name not in self._settled:
+            raise MisjudgedError(f"Column {name!r} is not spelt as its first rows are.")
+
+    def notes(self, names: Collection[Name]) -> list[Note]:
+        found: dict[str, dict[Name, str]] = defaultdict(dict)
+        for name in (name for name in self.names if name in names):
+            reading, evidence = self._spellings[name].reading, self._evidence[name]
+            if self.types[name] is Type.NUMBER and evidence.odd:
+                value = cells.READINGS[reading](pa.array([evidence.odd]))[0].as_py()
+                found[REMARKS.get(reading, "Read as numbers")][name] = (
+                    f"{evidence.odd} is {value:g}"
+                )
+            elif reading in REMARKS:
+                found[REMARKS[reading]][name] = next(iter(evidence.levels))
+            if self._gaps.get(name):
+                found["Read as missing"][name] = listing(sorted(self._gaps[name]))
+            if (known := self._levels.get(name)) is not None:
+                merged = [
+                    f"{level!r} into {known[fold(level)]!r}"
+                    for level in evidence.levels
+                    if known[fold(level)] != level
+                ]
+                if merged:
+                    found["Merged levels that differ only in case or spaces"][name] = ", ".join(
+                        merged[:5]
+                    )
+        skipped = [
+            Note(f"Skipped {plural(n, what)}.", True) for what, n in self._grid.dropped.items()
+        ]
+        return [*self._grid.notes, *skipped, *(note(lead, items) for lead, items in found.items())]
+
+    def to_pandas(self) -> pd.DataFrame:
+        def decoded(chunk: Chunk) -> pa.Table:
+            return pa.table([decode(chunk.column(name)) for name in self.names], self.names)
+
+        try:
+            tables = list(in_order(decoded, self.chunks(self.names, 2**17)))
+        except MisjudgedError:
+            self.settle(self.names)
+            tables = list(in_order(decoded, self.chunks(self.names, 2**17)))
+        return pa.concat_tables(tables, promote_options="permissive").to_pandas()
+
+
+class _Converting(ArrowTable):
+    """Text cells that are converted when a worker asks for them."""
+
+    def __init__(self, table: pa.Table, whole: TextTable) -> None:
+        super().__init__(table)
+        self.types, self._whole = whole.types, whole
+
+    def column(self, name: Name, rows: slice) -> Values:
+        return self._whole.convert(name, super().column(name, rows))

@@ -1,0 +1,84 @@
+"""A file is read in chunks, and what is written appears whole or not at all."""
+
+import io
+from functools import reduce
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import assert_close, assert_same_model, measurements, survey, with_gaps
+
+import factormap as fm
+from factormap.cli import main
+from factormap.data.binning import Distribution
+from factormap.data.files import progress
+from factormap.engines import local
+from factormap.methods.placing import Rows
+
+pytestmark = pytest.mark.filterwarnings("ignore::factormap.DataWarning")
+
+
+@pytest.fixture(params=["csv", "parquet"])
+def large(request, tmp_path, monkeypatch):
+    monkeypatch.setattr(local, "CHUNK_BYTES", 2**18)
+    table = with_gaps(survey(40_000).join(measurements(40_000, 2))).assign(id=range(40_000))
+    path = tmp_path / f"large.{request.param}"
+    getattr(table, f"to_{request.param}")(path, index=False)
+    return path, table
+
+
+def test_a_streamed_file_gives_the_result_of_memory(large, tmp_path):
+    path, table = large
+    model = fm.MCA().fit(path)
+    assert_same_model(model, fm.MCA().fit(table))
+    fm.save(model, tmp_path / "model")
+    main(
+        [
+            "transform",
+            str(tmp_path / "model"),
+            str(path),
+            "--coordinates",
+            str(tmp_path / "out.parquet"),
+        ]
+    )
+    assert_close(pd.read_parquet(tmp_path / "out.parquet").set_index("id"), model.transform(table))
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_streamed_quantiles_are_within_a_ten_thousandth_of_their_rank(weighted):
+    random = np.random.default_rng(0)
+    values = np.sort(random.lognormal(size=3_000_000))  # sorted rows are the hardest
+    weights = random.uniform(0.1, 5, len(values)) if weighted else np.ones(len(values))
+    parts = zip(np.split(values, 30), np.split(weights, 30), strict=True)
+    summary = reduce(Distribution.merge, (Distribution.of(v, w, 2**17) for v, w in parts))
+    assert sum(len(part.values) for part in summary.parts) < 500_000
+    ranks = np.cumsum(weights)[np.searchsorted(values, summary.cuts(10))] / weights.sum()
+    np.testing.assert_allclose(ranks, np.arange(1, 10) / 10, rtol=0, atol=1e-4)
+
+
+@pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(28, "No space left on device")])
+def test_an_interrupted_output_leaves_the_old_file(large, tmp_path, monkeypatch, failure):
+    frames = Rows.frames
+
+    def failing(self, *arguments, **keywords):
+        yield next(frames(self, *arguments, **keywords))
+        raise failure
+
+    monkeypatch.setattr(Rows, "frames", failing)
+    (output := tmp_path / "rows.csv").write_text("earlier")
+    with pytest.raises(SystemExit) as stop:
+        main(["mca", str(large[0]), "--coordinates", str(output)])
+    assert stop.value.code
+    assert output.read_text() == "earlier"
+    assert set(tmp_path.iterdir()) == {large[0], output}
+
+
+@pytest.mark.parametrize("terminal", [True, False])
+def test_a_progress_bar_shows_only_on_a_terminal(large, monkeypatch, terminal):
+    screen = io.StringIO()
+    screen.isatty = lambda: terminal
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr("sys.stderr", screen)
+    monkeypatch.setattr(progress, "DELAY", 0)
+    fm.MCA().fit(large[0])
+    assert ("Reading" in screen.getvalue()) == terminal
