@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test lint bench lock
+.PHONY: demo test test-cluster lint bench lock
 
 demo: $(READY)
 	mkdir -p build
@@ -12,6 +12,9 @@ demo: $(READY)
 
 test: lint
 	$(BIN)/pytest
+
+test-cluster: $(READY)
+	$(BIN)/pytest -m cluster
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -8,16 +8,16 @@ from importlib import import_module
 
 from benchmarks.harness import JOBS, added_megabytes, seconds
 
-for module in ("methods", "files"):
+for module in ("methods", "files", "spark"):
     import_module(f"benchmarks.{module}")
 
 
 def run(name):
     warnings.simplefilter("ignore")
     race = JOBS[name]()
-    ours = seconds(race.ours)
+    ours = seconds(race.ours, race.runs)
     memory = added_megabytes(race.ours)
-    peers = {peer: seconds(call) for peer, call in race.peers.items()}
+    peers = {peer: seconds(call, race.runs) for peer, call in race.peers.items()}
     cells = [
         JOBS[name].__doc__,
         f"{ours:.3g} s",

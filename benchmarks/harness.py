@@ -16,6 +16,8 @@ class Race:
     ours: Callable
     peers: dict[str, Callable] = field(default_factory=dict)
     target: str = ""
+    runs: int = 1
+    """The fewest runs of each call."""
 
 
 def job(function):
@@ -24,10 +26,10 @@ def job(function):
     return function
 
 
-def seconds(call, budget=4.0, most=15):
+def seconds(call, least=1, budget=4.0, most=15):
     """The median of as many runs as fit in the budget. A first run warms up, unless it is long."""
     times = []
-    while not times or (sum(times) < budget and len(times) <= most):
+    while len(times) < least or (sum(times) < budget and len(times) <= most):
         gc.collect()
         start = time.perf_counter()
         call()

@@ -10,7 +10,7 @@ from support import measurements, survey, with_gaps
 import factormap as fm
 
 LABELS = ["name", "id", "", "Unnamed: 0", "respondent", "caseID"]
-INDIVIDUAL = {"weights", "categorical", "numeric"}
+INDIVIDUAL = {"categorical", "numeric"}
 
 
 def grouped(table, arguments):

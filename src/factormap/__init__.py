@@ -34,7 +34,7 @@ _HOMES = {
     "scan": "data.files.reader",
     "save": "storage",
 }
-_MODULES = {"datasets": "datasets", "plot": "present.plot"}
+_MODULES = {"datasets": "datasets", "plot": "present.plot", "spark": "spark"}
 
 __all__ = [
     "CA", "FAMD", "MCA", "MFA", "PCA", "DataError", "DataWarning",

@@ -13,7 +13,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable
 from decimal import Decimal
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -28,6 +28,7 @@ from factormap.data.output import replacing
 from factormap.data.plan import Plan, Variables
 from factormap.data.settings import Settings
 from factormap.data.values import Type
+from factormap.engines.crosstab import Crosstab
 from factormap.errors import DataError, Note
 from factormap.methods.base import Fit
 from factormap.methods.ca import CA
@@ -46,7 +47,7 @@ STATE = ("_fit", "_sklearn_output_config")
 RECORDS: dict[str, Any] = {
     record.__name__: record
     for record in (
-        *(Bins, Column, Note, Plan, Settings, Variables),
+        *(Bins, Column, Crosstab, Note, Plan, Settings, Variables),
         *(Columns, Fit, Imputer, Margins, Moments, Sample, Solution),
     )
 }
@@ -71,19 +72,30 @@ COMPOUNDS: dict[str, Callable[[Any], Any]] = {
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:
     """Write a fitted model to a file. The model holds summaries of its rows, not the rows."""
-    if type(model) not in MODELS.values():
-        raise DataError(f"`save` takes a factormap model, then a path; got {type(model).__name__}.")
-    check_is_fitted(model)
-    with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
-        document = {"format": "factormap", "version": VERSION, "model": _encode(model, archive)}
-        archive.writestr("model.json", json.dumps(document), zipfile.ZIP_DEFLATED)
+    if isinstance(model, str | os.PathLike):
+        raise DataError("`save` takes the model first, then the path.")
+    with replacing(path) as draft, draft.open("wb") as file:
+        write(model, file)
 
 
 def load(path: str | os.PathLike[str]) -> Any:
     """Read a model that `save` wrote."""
-    name = repr(os.fspath(path))
+    with open(os.path.expanduser(path), "rb") as file:
+        return read(file, repr(os.fspath(path)))
+
+
+def write(model: Any, file: BinaryIO) -> None:
+    if type(model) not in MODELS.values():
+        raise DataError(f"`save` takes a factormap model; got {type(model).__name__}.")
+    check_is_fitted(model)
+    with zipfile.ZipFile(file, "w") as archive:
+        document = {"format": "factormap", "version": VERSION, "model": _encode(model, archive)}
+        archive.writestr("model.json", json.dumps(document), zipfile.ZIP_DEFLATED)
+
+
+def read(file: BinaryIO, name: str) -> Any:
     try:
-        with zipfile.ZipFile(os.path.expanduser(path)) as archive:
+        with zipfile.ZipFile(file) as archive:
             document = json.loads(archive.read("model.json"))
             if document["format"] != "factormap":
                 raise KeyError("format")
@@ -99,7 +111,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     except DataError:
         raise
     except (
-        zipfile.BadZipFile, zlib.error, EOFError,
+        zipfile.BadZipFile, zlib.error, EOFError, OSError,
         AttributeError, LookupError, RuntimeError, TypeError, ValueError,
     ) as error:  # fmt: skip
         raise DataError(f"{name} is not a factormap model, or is damaged ({error}).") from error

@@ -1,8 +1,10 @@
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 from estimators import CA
 from scipy import stats
-from support import assert_close, assert_same_axes
+from support import assert_close, assert_same_axes, assert_same_model, survey, with_gaps
 
 import factormap as fm
 
@@ -63,3 +65,27 @@ def test_new_columns_of_an_array():
     table = CA.table(30).to_numpy()
     found = fm.CA().fit(table[:, :5]).project_columns(table)
     assert_close(found.cos2, fm.CA(supplementary=[5, 6]).fit(table).supplementary_columns_.cos2)
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas])
+def test_two_categorical_columns_are_counted(convert, tmp_path):
+    records = with_gaps(survey()[["q2", "q3"]])
+    counts = pd.crosstab(records.q2, records.q3)
+    expected = fm.CA().fit(counts)
+    with pytest.warns(fm.DataWarning, match="Dropped .* missing values in 'q2', 'q3'"):
+        fm.save(fm.CA().fit(convert(records)), tmp_path / "model")
+    model = fm.load(tmp_path / "model")
+    assert_same_model(model, expected)
+    assert_close(model.rows(convert(records)).to_frame(), expected.rows(counts).to_frame())
+    assert_close(model.transform(counts), expected.transform(counts))
+    complete = records.dropna()
+    assert_close(model.transform(convert(complete)), expected.transform(counts).loc[complete.q2])
+
+
+def test_weighted_records_with_numeric_codes_in_batches():
+    counts = CA.table(6).set_axis(range(7), axis=1)
+    records = counts.rename_axis(index="a", columns="b").stack().rename("n").reset_index()
+    model = fm.CA(cross=["a", "b"], weights="n")
+    for start in range(0, 42, 5):
+        model.partial_fit(records[start : start + 5])
+    assert_close(model.columns_.coordinates, fm.CA().fit(counts).columns_.coordinates)

@@ -88,7 +88,16 @@ def mca(
 
 
 @app.command
-def ca(file: Path, /, *, subset: Names = None, roles: Roles = ROLES, run: Run = RUN) -> None:
+def ca(
+    file: Path,
+    /,
+    *,
+    subset: Names = None,
+    cross: Names = None,
+    weights: str | None = None,
+    roles: Roles = ROLES,
+    run: Run = RUN,
+) -> None:
     """Correspondence analysis of a table of counts.
 
     Parameters
@@ -97,8 +106,20 @@ def ca(file: Path, /, *, subset: Names = None, roles: Roles = ROLES, run: Run = 
         The table.
     subset
         Analyse only these columns, with the margins of all the active ones.
+    cross
+        For a file of records, the two columns to count against each other, as ROWS,COLUMNS.
+    weights
+        The column that says what each record counts for.
     """
-    _analyse("CA", file, run, roles, subset=options.split(subset) or None)
+    _analyse(
+        "CA",
+        file,
+        run,
+        roles,
+        subset=options.split(subset) or None,
+        cross=options.split(cross),
+        weights=weights,
+    )
 
 
 @app.command

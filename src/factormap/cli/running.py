@@ -1,9 +1,11 @@
 """What a command does once its options are parsed."""
 
 import sys
+from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 
+import pandas as pd
 from rich.console import Console
 
 import factormap as fm
@@ -30,7 +32,7 @@ def analyse(model: Analysis, file: Path, run: Run) -> None:
             if not note.warns:
                 tell("note", note.text)
         if "coordinates" in drafts:
-            coordinates.write(model._rows.frames(table, fitted=True), drafts["coordinates"])
+            coordinates.write(_frames(model, table, fitted=True), drafts["coordinates"])
         if "plot" in drafts:
             fm.plot.main_map(model, table).savefig(drafts["plot"])
         if "save" in drafts:
@@ -45,8 +47,14 @@ def analyse(model: Analysis, file: Path, run: Run) -> None:
 def place(saved: Path, file: Path, layout: Layout, output: Path | None) -> None:
     with ExitStack() as stack:
         drafts = _drafts(stack, {"coordinates": output}, [saved, file])
-        frames = fm.load(saved)._rows.frames(fm.scan(file, **vars(layout)))
+        frames = _frames(fm.load(saved), fm.scan(file, **vars(layout)))
         coordinates.write(frames, drafts.get("coordinates"))
+
+
+def _frames(model: Analysis, table: Table, fitted: bool = False) -> Iterable[pd.DataFrame]:
+    if model._fit.crossing is not None:  # the rows are categories, and few
+        return [model.project(table).coordinates]
+    return model._rows.frames(table, fitted)
 
 
 def _drafts(

@@ -131,7 +131,7 @@ class Distribution:
 
     @classmethod
     def of(cls, values: Array, weights: Array | None, most: float) -> "Distribution":
-        present = ~np.isnan(values)
+        present = np.isfinite(values)
         part = Part(*_tallied(values[present], None if weights is None else weights[present]))
         return cls([part], most)
 

@@ -136,8 +136,6 @@ class Coder:
         kept, weights, left_out = self.kept(chunk, reading)
         if kept is not None:
             crossed, others = crossed.take(kept), others.take(kept)
-        if plan.settings.counts and weights is not None and not chunk.offset:
-            counts.check_last_row(crossed, weights)
         for column in plan.guesses:  # before the cross-products of so many levels are taken
             many = len(crossed.levels.get(column.name, ())) > 2 * MOST_CODES
             if many and column.type in NUMERIC and kept is None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from factormap.core.batch import Array, Block, Name
+from factormap.core.batch import Array, Batch, Block, Name
 from factormap.data.plan import Plan
 from factormap.errors import DataError
 
@@ -71,9 +71,10 @@ def _centre_on_own_margin(profiles: Array, names: list[Name], masses: dict[Name,
         profiles[:, at] -= np.outer(profiles[:, at].sum(axis=1) / shares.sum() - 1, shares)
 
 
-def check_last_row(profiles: Block, totals: Array) -> None:
+def check_last_row(batch: Batch) -> None:
     """Refuse a table that ends with its own margin: a row with half the total, at the centre."""
-    if len(totals) > 2 and abs(2 * totals[-1] / totals.sum() - 1) < 1e-12:
+    profiles, totals = batch.crossed, batch.weights
+    if totals is not None and len(totals) > 2 and abs(2 * totals[-1] / totals.sum() - 1) < 1e-12:
         mean = totals @ profiles.numbers / totals.sum()
         if np.allclose(profiles.dense(slice(-1, None))[0], mean, 1e-12, 0):
             raise DataError(

@@ -110,6 +110,22 @@ class SparseTable(ArrayTable):
         return self._array if whole else super().matrix(names, rows)
 
 
+class LabelledSparseTable(SparseTable):
+    """A sparse matrix that stands for a pandas frame."""
+
+    named = True
+
+    def __init__(self, matrix: Any, names: list[Name], index: pd.Index) -> None:
+        super().__init__(matrix, names)
+        self._index = index
+
+    def row_labels(self) -> pd.Index:
+        return self._index
+
+    def like(self, frame: pd.DataFrame) -> Any:
+        return frame
+
+
 class Annotations(dict[Any, Any]):
     """A dictionary for a frame's `attrs`, which pandas would otherwise copy at every operation."""
 

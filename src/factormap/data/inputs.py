@@ -12,7 +12,8 @@ from scipy import sparse
 from factormap.core.batch import Name
 from factormap.data.arrow import ArrowStream, ArrowTable, OneShotStream
 from factormap.data.files import reader
-from factormap.data.frames import ArrayTable, PandasTable, SparseTable
+from factormap.data.frames import ArrayTable, LabelledSparseTable, PandasTable, SparseTable
+from factormap.data.spark import SparkTable
 from factormap.data.table import Table
 from factormap.errors import DataError
 
@@ -26,12 +27,14 @@ def as_table(data: Any, names: list[Name] | None = None, reread: bool = False) -
     if isinstance(data, Table):
         return data
     if isinstance(data, pd.DataFrame):
-        return _SparseFrame(data) if _is_sparse(data) else PandasTable(data)
+        if _is_sparse(data):
+            return LabelledSparseTable(data.sparse.to_coo(), data.columns.tolist(), data.index)
+        return PandasTable(data)
     if isinstance(data, str | os.PathLike):
         return reader.scan(data)
     library = type(data).__module__.partition(".")[0].lstrip("_")
     if library == "pyspark":  # first, because its Arrow stream pulls every row to the driver
-        raise DataError("Spark DataFrames are not supported. Pass a Parquet file instead.")
+        return SparkTable(data)
     if library == "polars" and hasattr(data, "collect_schema"):
         return _polars(data)
     if library == "duckdb" and hasattr(data, "select"):
@@ -99,21 +102,6 @@ def _is_sparse(frame: pd.DataFrame) -> bool:
     return frame.shape[1] > 0 and all(
         isinstance(dtype, pd.SparseDtype) and dtype.fill_value == 0 for dtype in frame.dtypes
     )
-
-
-class _SparseFrame(SparseTable):
-    """A pandas frame whose columns are all sparse."""
-
-    named = True
-
-    def __init__(self, frame: pd.DataFrame) -> None:
-        super().__init__(frame.sparse.to_coo(), frame.columns.tolist())
-        self._index = frame.index
-
-    def row_labels(self) -> pd.Index:
-        return self._index
-
-    like = Table.like
 
 
 class _ObjectArray(PandasTable):

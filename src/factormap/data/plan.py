@@ -171,6 +171,18 @@ class Planner:
             for c in self.doubtful + self._labels
         }
 
+    def plain_text(self) -> list[Name]:
+        """The doubtful columns that are most likely categories, and the text that is not used."""
+        columns = self.doubtful + self._labels
+        return [c.name for c in columns if c.type not in NUMERIC and not c.id_like]
+
+    def may_be_binned(self) -> list[Name]:
+        """The columns that will, or may, be cut at their quantiles."""
+        settled = [name for name, kind in self.kinds.items() if kind is Kind.CLASSES]
+        open_ = [c.name for c in self.doubtful if c.type in NUMERIC and c.active and not c.id_like]
+        names = settled + open_ * (not self.settings.takes_numbers)
+        return [name for name in names if not isinstance(self.settings.bins.get(name), list)]
+
     def unsettled(self, profiles: dict[Name, Profile]) -> list[Name]:
         """The columns whose profiles, taken on the first rows, are not enough to go on."""
         return [

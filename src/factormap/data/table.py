@@ -43,6 +43,7 @@ class Table(ABC):
     repeatable = True
     """False for a stream that can be read only once."""
     sparse = False
+    distributed = False
     saved_index: Sequence[Name] = ()
     """Columns that were the index of a pandas frame."""
     titles: Mapping[Name, str] = MappingProxyType({})

@@ -15,6 +15,10 @@ ZERO_WEIGHT, EMPTY, INCOMPLETE = REASONS = "zero weight", "empty", "incomplete"
 """Why a row is set aside."""
 
 
+class TooFewRowsError(DataError):
+    """Under casewise deletion, the cause may be a column without any value."""
+
+
 @dataclass(frozen=True)
 class Weights:
     """The rows' weights: a column, an array as long as the table, or neither."""
@@ -107,7 +111,7 @@ def row_notes(sample: Sample) -> list[Note]:
 def check_rows(sample: Sample) -> None:
     if (rows := sample.rows) < 2:
         reasons = "".join(f" {line.text}" for line in row_notes(sample))
-        raise DataError(
+        raise TooFewRowsError(
             f"An analysis needs at least 2 rows, but has {plural(rows, 'row')} "
             f"(n_samples={rows}).{reasons}"
         )

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -12,12 +11,14 @@ from factormap.core.covariance import Covariance, Margins, MomentCovariance
 from factormap.core.moments import MOST_CROSSED, Moments, Sample, summarise
 from factormap.core.rows import FEW, RowCovariance
 from factormap.data.coder import Coder
+from factormap.data.counts import check_last_row
 from factormap.data.kinds import Kind, Profile, inferred_kind
 from factormap.data.plan import Plan, undeclared
 from factormap.data.settings import Settings
 from factormap.data.table import Chunk, MemoryTable, MisjudgedError, Table
-from factormap.data.weights import INCOMPLETE, REASONS, Weights, check_rows
-from factormap.engines.local import each, fold
+from factormap.data.weights import INCOMPLETE, REASONS, TooFewRowsError, Weights, check_rows
+from factormap.engines.folding import fold
+from factormap.engines.local import each
 from factormap.engines.planning import make_plan, no_rows
 from factormap.errors import DataError, listing
 
@@ -54,6 +55,11 @@ class TooWideError(DataError):
 def observe(table: Table, settings: Settings, sample_weight: Any) -> Observed:
     """Read a whole table."""
     weights = Weights.of(settings.weights, sample_weight, table.rows)
+    if table.distributed and (weights.values is not None or settings.missing == "impute"):
+        raise DataError(
+            'On Spark, weights are a column (`weights="name"`), and gaps cannot be imputed in the '
+            "fit. A model imputed on a local sample does transform a Spark frame."
+        )
     if not table.repeatable:
         return Observed.of(*first_batch(table, settings, weights))
 
@@ -63,12 +69,18 @@ def observe(table: Table, settings: Settings, sample_weight: Any) -> Observed:
         )
         return observed._replace(plan=_with_reading_notes(observed.plan, table))
 
-    # Types and kinds are taken from the first rows. Each retry makes sure of more of them.
-    with suppress(MisjudgedError):
-        return attempt(guess=True)
-    if table.settle(table.types):
-        with suppress(MisjudgedError):
+    # Types and kinds are guessed from the first rows. Each retry makes sure of more of them.
+    for _ in range(2):
+        try:
             return attempt(guess=True)
+        except DataError as error:
+            unchecked = table.distributed or (
+                settings.missing == "drop" and isinstance(error, TooFewRowsError)
+            )
+            if not (unchecked or isinstance(error, MisjudgedError)):
+                raise
+        if not table.settle(table.types):
+            break
     return attempt(guess=False)
 
 
@@ -78,6 +90,8 @@ def _with_reading_notes(plan: Plan, table: Table) -> Plan:
 
 
 def observe_as_planned(table: Table, plan: Plan, weights: Weights) -> Observed:
+    if plan.settings.counts and isinstance(table, MemoryTable) and 2 < table.rows <= NARROW:
+        check_last_row(_take_rows(table, Coder(plan, weights)))
     if table.sparse and plan.settings.missing == "impute":
         raise DataError('A sparse table has no gaps to impute. Leave `missing` at "auto".')
     most = MOST_CROSSED
@@ -91,7 +105,7 @@ def observe_as_planned(table: Table, plan: Plan, weights: Weights) -> Observed:
                 raise no_rows()
             return Observed.of(plan, moments)
         except TooWideError:
-            if not table.repeatable:
+            if table.distributed or not table.repeatable:
                 raise
     return Observed.of(plan, _take_rows(table, Coder(plan, weights)))
 
@@ -160,7 +174,7 @@ def merge(first: Moments, second: Moments, most: int = MOST_CROSSED) -> Moments:
 
 
 def _check_width(crossed: list[Key], others: list[Key], most: int) -> None:
-    limit = f"rows that arrive in batches may have {MOST_CROSSED:,} (`fit` takes more from memory)"
+    limit = f"batches and Spark may have {MOST_CROSSED:,} (`fit` takes more from memory)"
     if len(crossed) > most:
         raise _too_wide(TooWideError, crossed, limit)
     if len(crossed) * len(others) > MOST_CROSSED**2:

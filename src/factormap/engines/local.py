@@ -1,10 +1,9 @@
 """The local engine: chunks on a pool of threads, results in order."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from contextlib import closing
 from functools import reduce
-from itertools import islice
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from factormap.core.batch import Name
 from factormap.core.threads import in_order, thread_count
@@ -35,7 +34,9 @@ def chunk_rows(table: Table, names: list[Name]) -> int:
     return -(-table.rows // count)
 
 
-def each(table: Table, names: list[Name], function: Callable[[Chunk], Result]) -> Iterator[Result]:
+def each(
+    table: Table, names: list[Name], function: Callable[[Chunk], Result]
+) -> Generator[Result, None, None]:
     """`function` of each chunk. Only a few chunks are held at a time."""
     return in_order(function, table.chunks(names, chunk_rows(table, names)))
 
@@ -45,14 +46,7 @@ def fold(
     names: list[Name],
     function: Callable[[Chunk], Result],
     merge: Callable[[Result, Result], Result],
-    head: int | None = None,
 ) -> Result | None:
-    """The merged results of all chunks, or of about the first `head` rows. None without rows."""
-    results: Any
-    if head is None:
-        results = each(table, names, function)
-    else:
-        results = map(function, islice(table.chunks(names, head), 1))
-    with closing(result for result in results) as results:
+    with closing(each(table, names, function)) as results:
         first = next(results, None)
         return None if first is None else reduce(merge, results, first)

@@ -1,6 +1,7 @@
 """The passes that come before the moments, for what needs a whole column. Most fits skip them."""
 
 import operator
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -8,17 +9,21 @@ from typing import Any
 import numpy as np
 
 from factormap.core.batch import Array, Name
+from factormap.data.binning import Distribution
 from factormap.data.coder import Coder, profile
 from factormap.data.kinds import Profile
 from factormap.data.plan import Plan, Planner
 from factormap.data.settings import Settings
 from factormap.data.table import Chunk, MemoryTable, Table
+from factormap.data.values import as_numbers
 from factormap.data.weights import Weights
-from factormap.engines.local import fold
+from factormap.engines.folding import fold
 from factormap.errors import DataError, listing
 
 HEADS = (2048, 2**16, None)
 """The rows that are profiled, for as long as a column's kind stays open."""
+EXACT = 2**17
+"""Quantiles are exact up to this many distinct values, wherever the rows are."""
 
 
 def make_plan(
@@ -29,26 +34,40 @@ def make_plan(
     With `guess`, a column whose first rows are plainly categorical is not profiled further.
     """
     planner = Planner(table, settings)
-    limits = planner.limits()
-    profiles: dict[Name, Profile] = {}
-    names = list(limits)
-    for head in (HEADS if guess else HEADS[-1:]) if whole else HEADS[:1]:
-        profiles |= _profiles(table, {name: limits[name] for name in names}, weights, head)
-        seen_all = head is None or (table.rows is not None and table.rows <= head)
-        names = [] if seen_all else planner.unsettled(profiles)
+    limits, sketches = planner.limits(), None
+    if table.distributed:
+        profiles, sketches = _survey(table, planner, weights, guess)
+    else:
+        profiles, names = {}, list(limits)
+        for head in (HEADS if guess else HEADS[-1:]) if whole else HEADS[:1]:
+            profiles |= _profiles(table, {name: limits[name] for name in names}, weights, head)
+            seen_all = head is None or (table.rows is not None and table.rows <= head)
+            names = [] if seen_all else planner.unsettled(profiles)
     plan = planner.plan(profiles, whole)
-    if whole and settings.missing == "drop" and (empty := _empty_columns(table, plan, weights)):
-        plan = planner.plan(profiles, whole, empty)
-    plan = _with_quantiles(table, plan if guess else replace(plan, guesses=[]), weights, whole)
-    return _with_masses(table, plan, weights, whole)
+    if not guess:
+        if settings.missing == "drop":  # casewise deletion would lose every row to an empty column
+            found = _profiles(table, dict.fromkeys(plan.active.names, 0), weights, None)
+            plan = planner.plan(profiles, whole, [name for name in found if not found[name].counts])
+        plan = replace(plan, guesses=[])
+    return _with_masses(
+        table, _with_quantiles(table, plan, weights, whole, sketches), weights, whole
+    )
 
 
 def no_rows() -> DataError:
     return DataError("The table has no rows.")
 
 
-def _merge_each(first: dict[Name, Any], second: dict[Name, Any]) -> dict[Name, Any]:
+def _merge_each(first: dict[Any, Any], second: dict[Any, Any]) -> dict[Any, Any]:
     return {name: summary.merge(second[name]) for name, summary in first.items()}
+
+
+def _summaries(
+    table: Table, names: list[Name], function: Callable[[Chunk], dict[Any, Any]]
+) -> dict[Any, Any]:
+    if (found := fold(table, names, function, _merge_each)) is None:
+        raise no_rows()
+    return found
 
 
 def _profiles(
@@ -56,23 +75,47 @@ def _profiles(
 ) -> dict[Name, Profile]:
     if not limits:
         return {}
-    function = partial(profile, limits=limits, weights=weights)
-    profiles = fold(table, [*limits, *weights.names], function, _merge_each, head)
-    if profiles is None:
+    names, function = [*limits, *weights.names], partial(profile, limits=limits, weights=weights)
+    if head is None:
+        return _summaries(table, names, function)
+    if (first := next(table.chunks(names, head), None)) is None:
         raise no_rows()
-    return profiles
+    return function(first)
 
 
-def _empty_columns(table: Table, plan: Plan, weights: Weights) -> list[Name]:
-    """Active columns without a value. Casewise deletion would lose every row to them."""
-    names = plan.active.names
-    for head in (64, None):
-        profiles = _profiles(table, dict.fromkeys(names, 0), weights, head)
-        names = [name for name in names if not profiles[name].counts]
-    return names
+def _survey(
+    table: Table, planner: Planner, weights: Weights, guess: bool
+) -> tuple[dict[Name, Profile], dict[Name, Distribution] | None]:
+    """Profiles and distributions in one scan, for a table whose first rows are not at hand.
+
+    With `guess`, text is taken for categories unseen, so that most fits need no such scan.
+    """
+    limits, blind = planner.limits(), planner.plain_text() if guess else []
+    limits = {name: most for name, most in limits.items() if name not in blind}
+    binned = planner.may_be_binned() if planner.settings.missing != "drop" else []
+    found = {}
+    if limits or binned:
+        function = partial(_profile_and_sketch, limits, binned, weights)
+        found = _summaries(table, [*limits, *binned, *weights.names], function)
+    profiles = dict.fromkeys(blind, Profile({}, 0)) | {name: found[name, 0] for name in limits}
+    return profiles, {name: found[name, 1] for name in binned}
 
 
-def _with_quantiles(table: Table, plan: Plan, weights: Weights, whole: bool) -> Plan:
+def _profile_and_sketch(
+    limits: dict[Name, int], binned: list[Name], weights: Weights, chunk: Chunk
+) -> dict[Any, Any]:
+    found: dict[Any, Any] = {(name, 0): p for name, p in profile(chunk, limits, weights).items()}
+    given = weights(chunk)
+    rows = slice(None) if given is None else given > 0
+    for name in binned:
+        values = as_numbers(chunk.column(name), name)[rows]
+        found[name, 1] = Distribution.of(values, None if given is None else given[rows], EXACT)
+    return found
+
+
+def _with_quantiles(
+    table: Table, plan: Plan, weights: Weights, whole: bool, found: dict[Name, Distribution] | None
+) -> Plan:
     settings = plan.settings
     wanted = {name: settings.bins.get(name, settings.bin_count) for name in plan.bins}
     counts = {name: count for name, count in wanted.items() if isinstance(count, int)}
@@ -83,14 +126,14 @@ def _with_quantiles(table: Table, plan: Plan, weights: Weights, whole: bool) -> 
             f"The quantile classes of {listing(counts)} need the whole column, but these rows "
             "arrive in batches. Give each column's edges in `bins`, or name it in `categorical`."
         )
-    coder = Coder(plan, weights)
-    most = np.inf if isinstance(table, MemoryTable) else max(2**17, 2**23 // len(counts))
-    names = coder.names if settings.missing == "drop" else [*counts, *weights.names]
-    found = fold(
-        table, names, partial(coder.distributions, names=list(counts), most=most), _merge_each
-    )
-    if found is None:
-        raise no_rows()
+    if found is None or not counts.keys() <= found.keys():
+        coder = Coder(plan, weights)
+        streamed = EXACT if table.distributed else max(EXACT, 2**23 // len(counts))
+        most = np.inf if isinstance(table, MemoryTable) else streamed
+        names = coder.names if settings.missing == "drop" else [*counts, *weights.names]
+        found = _summaries(
+            table, names, partial(coder.distributions, names=list(counts), most=most)
+        )
     bins = {name: plan.bins[name].at(found[name].cuts(counts[name])) for name in counts}
     return replace(plan, bins=plan.bins | bins)
 

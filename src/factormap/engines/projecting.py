@@ -24,6 +24,20 @@ class Placed:
     labels: pd.Index | None
     surprises: Surprises
 
+    @property
+    def masses(self) -> Array:
+        """The rows' weights, zero for a row that has no place."""
+        return np.where(
+            np.isnan(self.values[:, 0]), 0.0, 1.0 if self.weights is None else self.weights
+        )
+
+    def sums(self) -> Array:
+        """The count, the weight, and weighted sums of the values and the squared coordinates."""
+        masses = self.masses
+        values = self.values if masses.all() else np.nan_to_num(self.values)
+        totals = [np.count_nonzero(masses), masses.sum()]
+        return np.concatenate([totals, masses @ values, masses @ values[:, :-1] ** 2])
+
 
 @dataclass(frozen=True)
 class Placer:
@@ -61,6 +75,9 @@ class Placer:
             surprises.empty_rows = 0 if reading.totals is None else int((reading.totals == 0).sum())
         labels = None if self.index is None else _labels(chunk, self.index)
         return Placed(values, reading.masses(self.coder.weights(chunk)), labels, surprises)
+
+    def sums(self, chunk: Chunk) -> Array:
+        return self(chunk).sums()
 
 
 def _labels(chunk: Chunk, name: Name) -> pd.Index:

@@ -19,6 +19,7 @@ from factormap.data.plan import Plan
 from factormap.data.settings import Settings, check_count
 from factormap.data.weights import Weights
 from factormap.engines import fitting
+from factormap.engines.crosstab import Crosstab
 from factormap.engines.fitting import Observed
 from factormap.errors import DataError, suggestion, warn
 from factormap.methods import placing, rebuilding, solving
@@ -36,6 +37,8 @@ class Fit:
     moments: Moments | None
     """None for a table that was analysed from its rows."""
     solution: Solution | None = None
+    crossing: Crosstab | None = None
+    """For a CA of two categorical columns, their counts."""
 
 
 class UnsolvedError(DataError, AttributeError):
@@ -84,8 +87,8 @@ class Analysis(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         Parameters
         ----------
         X : table
-            A pandas, Polars, Arrow or DuckDB table, a NumPy array, a SciPy sparse matrix, or the
-            path of a file.
+            A pandas, Polars, Arrow, DuckDB or Spark table, a NumPy array, a SciPy sparse matrix, or
+            the path of a file.
         y : ignored
         sample_weight : array-like, optional
             A weight for each row, in place of the `weights` column.
@@ -147,8 +150,10 @@ class Analysis(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         plan = self._plan
         if self._fit.solution is None:
             try:
-                self._settings().check(dict.fromkeys(plan.columns))
-                self._fit = self._solved(Observed.of(plan, self._moments("be solved")))
+                if self._fit.crossing is None:  # the arguments may have been set since
+                    self._settings().check(dict.fromkeys(plan.columns))
+                solved = self._solved(Observed.of(plan, self._moments("be solved")))
+                self._fit = replace(self._fit, solution=solved.solution)
             except DataError as error:
                 raise UnsolvedError(str(error)) from None
         assert self._fit.solution is not None
@@ -196,12 +201,15 @@ class Analysis(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         table = as_table(X, reread=True)
         return self.fit(table, y, sample_weight)._rows.coordinates(table, fitted=True)
 
-    def rows(self, X: Any, sample_weight: Any = None) -> Cloud:
-        """The cloud of the rows that were fitted, with their contributions."""
+    def rows(self, X: Any, sample_weight: Any = None) -> Any:
+        """The `Cloud` of the rows that were fitted, with their contributions.
+
+        For a Spark frame it is a lazy frame, returned after one scan has checked the rows.
+        """
         return self._rows.active_cloud(X, sample_weight)
 
-    def project(self, X: Any) -> Cloud:
-        """The cloud of any rows, as supplementary points."""
+    def project(self, X: Any) -> Any:
+        """The `Cloud` of any rows, as supplementary points; for a Spark frame, a lazy frame."""
         return self._rows.supplementary_cloud(X)
 
     def inverse_transform(self, X: Any) -> Any:

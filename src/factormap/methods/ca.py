@@ -11,6 +11,7 @@ from factormap.data.inputs import as_table
 from factormap.data.settings import Settings
 from factormap.data.values import NUMERIC
 from factormap.errors import DataError
+from factormap.methods.crossing import Records
 from factormap.methods.shared import Counts, Roles
 from factormap.results import tables
 from factormap.results.cloud import Cloud
@@ -19,7 +20,7 @@ from factormap.results.solution import Metric, Problem
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class CA(Counts, Roles):
+class CA(Counts, Records, Roles):
     """Correspondence analysis of a table of counts.
 
     CA is the PCA of the row profiles, each weighing its row's total, in which a column is divided
@@ -36,6 +37,11 @@ class CA(Counts, Roles):
         The column that labels the rows.
     subset : column names, optional
         Analyse only these columns, but with the margins of all the active ones.
+    cross : two column names, optional
+        Take one record per observation, and count these two columns against each other: the first
+        gives the rows. Two active columns that are both text or categorical imply this.
+    weights : column name, optional
+        What each record counts for.
 
     Examples
     --------

@@ -55,7 +55,7 @@ def class_specific(model: Analysis, X: Any, where: Any, sample_weight: Any = Non
         raise DataError("`class_specific` takes an MCA of the indicator variant, not imputed.")
     plan, whole = replace(model._plan, guesses=[]), model._solution
     table = as_table(X, plan.columns, reread=True)
-    model._rows.fitted(table, sample_weight)
+    model._rows.check(table, sample_weight)
     weights = Weights.of(plan.settings.weights, sample_weight, None)
     needed = plan.active.names + plan.supplementary.names + weights.names
     chosen = _chosen(where, table, plan)

@@ -93,19 +93,15 @@ class MFA(Counts, Categories, Observations):
     def _groups(self) -> Groups:
         return Groups(self._plan.settings, self._solution)
 
-    def partial_rows(self, X: Any) -> dict[Name, pd.DataFrame]:
+    def partial_rows(self, X: Any) -> dict[Name, Any]:
         """Each row as each active group sees it. A row is the mean of its partial rows."""
-        coefficients = partial_coefficients(self._plan.settings, self._solution)
-        values = self._rows.by(X, np.hstack(list(coefficients.values())))
-        parts = np.hsplit(values.to_numpy(), len(coefficients))
-        return {
-            name: tables.on_axes(part, values.index)
-            for name, part in zip(coefficients, parts, strict=True)
-        }
+        return self._rows.by(X, partial_coefficients(self._plan.settings, self._solution))
 
-    def rows(self, X: Any, sample_weight: Any = None) -> Cloud:
+    def rows(self, X: Any, sample_weight: Any = None) -> Any:
         """The fitted rows. `within_inertia` is each row's share of the groups' disagreement."""
         table = as_table(X, self._plan.columns, reread=True)
+        if table.distributed:
+            return super().rows(table, sample_weight)
         placed, masses = self._rows.fitted(table, sample_weight)
         partial = self.partial_rows(table).values()
         within = np.sum([(part - placed.values[:, :-1]) ** 2 for part in partial], axis=0)

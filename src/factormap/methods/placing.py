@@ -1,26 +1,29 @@
 """Rows on the axes of a fitted model, and a word on whatever had to be made up for them."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from operator import add, attrgetter
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from factormap.core.batch import MISSING, Array
+from factormap.core.batch import MISSING, Array, Name
 from factormap.core.projection import Surprises
 from factormap.data.coder import Coder
 from factormap.data.conform import conform
 from factormap.data.plan import Plan, Variables
-from factormap.data.table import Table
+from factormap.data.spark import SparkTable
+from factormap.data.table import Chunk, Table
 from factormap.data.weights import Weights
+from factormap.engines import spark
+from factormap.engines.folding import fold
 from factormap.engines.local import each
 from factormap.engines.projecting import Placed, Placer, place
 from factormap.errors import DataError, listing, note, plural, warn
 from factormap.results import tables
-from factormap.results.cloud import Cloud
 from factormap.results.roles import FILLED, Role
 from factormap.results.solution import Solution
 
@@ -63,18 +66,49 @@ class Rows:
     def coordinates(self, data: Any, fitted: bool = False) -> Any:
         table = self.table(data)
         labelled = table.row_labels() is None  # pandas keeps its own index
-        placed = place(table, self.placer(table, Weights(), False, labelled))
+        placer = self.placer(table, Weights(), False, labelled)
+        if isinstance(table, SparkTable):
+            return self.on_spark(table, placer, self.solution.dimensions)
+        placed = place(table, placer)
         self.report(placed.surprises, fitted)
         frame = tables.on_axes(placed.values, placed.labels)
         return table.like(frame) if self.output == "default" else frame
 
-    def by(self, data: Any, coefficients: Array) -> pd.DataFrame:
+    def by(self, data: Any, coefficients: dict[Name, Array]) -> dict[Name, Any]:
         """The rows' values on other combinations of the active columns than the axes."""
-        table = self.table(data)
+        table, solution = self.table(data), self.solution
         placer = self.placer(table, Weights(), False, True)
-        placed = place(table, replace(placer, projection=self.solution.projection_by(coefficients)))
+        if isinstance(table, SparkTable):
+            return {
+                name: self.on_spark(
+                    table,
+                    replace(placer, projection=solution.projection_by(own)),
+                    solution.dimensions,
+                )
+                for name, own in coefficients.items()
+            }
+        projection = solution.projection_by(np.hstack(list(coefficients.values())))
+        placed = place(table, replace(placer, projection=projection))
         self.report(placed.surprises, fitted=True)
-        return pd.DataFrame(placed.values, placed.labels, copy=False)
+        parts = zip(coefficients, np.hsplit(placed.values, len(coefficients)), strict=True)
+        return {name: tables.on_axes(part, placed.labels) for name, part in parts}
+
+    def on_spark(
+        self,
+        table: SparkTable,
+        placer: Placer,
+        added: list[str],
+        derive: Callable[[Placed], Array] = attrgetter("values"),
+        whole: bool = False,
+    ) -> Any:
+        """A lazy frame with some columns derived from each row's place."""
+        function = partial(self._derived, replace(placer, index=None), derive)
+        return spark.extend(table, added, function, whole)
+
+    def _derived(self, placer: Placer, derive: Callable[[Placed], Array], chunk: Chunk) -> Array:
+        placed = placer(chunk)
+        self.report(placed.surprises, fitted=True)
+        return derive(placed)
 
     def frames(self, data: Any, fitted: bool = False) -> Iterator[pd.DataFrame]:
         """The coordinates a chunk at a time, for a table that may not fit in memory."""
@@ -85,31 +119,67 @@ class Rows:
             yield tables.on_axes(placed.values, placed.labels)
         self.report(surprises, fitted)
 
-    def supplementary_cloud(self, data: Any) -> Cloud:
+    def supplementary_cloud(self, data: Any) -> Any:
         table = self.table(data)
-        placed = place(table, self.placer(table, Weights(), True, True))
+        placer = self.placer(table, Weights(), True, True)
+        if isinstance(table, SparkTable):
+            return self._spark_cloud(table, placer, active=False)
+        placed = place(table, placer)
         self.report(placed.surprises)
         return tables.rows(self.solution, placed.values, placed.labels, None)
 
-    def fitted(self, data: Any, sample_weight: Any) -> tuple[Placed, Array]:
-        """The rows that were fitted, with their distances, and their masses, which sum to one."""
-        weights = Weights.of(self.plan.settings.weights, sample_weight, None)
-        table = self.table(data, weights)
-        placed = place(table, self.placer(table, weights, True, True))
-        masses = np.ones(len(placed.values)) if placed.weights is None else placed.weights
-        masses = np.where(np.isnan(placed.values[:, 0]), 0.0, masses)
-        self._check_fitted(placed, masses)
-        self.report(placed.surprises, fitted=True)
-        return placed, masses / masses.sum()
-
-    def active_cloud(self, data: Any, sample_weight: Any) -> Cloud:
-        placed, masses = self.fitted(data, sample_weight)
+    def active_cloud(self, data: Any, sample_weight: Any) -> Any:
+        table, placer = self.weighted(data, sample_weight)
+        if isinstance(table, SparkTable):
+            self.check(table, sample_weight)
+            return self._spark_cloud(table, placer, active=True)
+        placed, masses = self.fitted(table, sample_weight)
         return tables.rows(self.solution, placed.values, placed.labels, masses)
 
-    def _check_fitted(self, placed: Placed, masses: Array) -> None:
+    def _spark_cloud(self, table: SparkTable, placer: Placer, active: bool) -> Any:
+        """A frame with every table side by side, which also has each as an attribute."""
+        axes, measures = self.solution.dimensions, ["scores", "cos2", *["contributions"] * active]
+        columns = {"coordinates": axes} | {m: [f"{m}_{axis}" for axis in axes] for m in measures}
+        columns["distances"] = ["distance"]
+        added = [name for names in columns.values() for name in names]
+        frame = self.on_spark(table, placer, added, partial(self._side_by_side, list(columns)))
+        for measure, names in columns.items():
+            own = frame.drop(*(name for name in added if name not in names))
+            setattr(
+                frame, measure, own.toDF(*table.names, *(names if measure == "distances" else axes))
+            )
+        return frame
+
+    def _side_by_side(self, measures: list[str], placed: Placed) -> Array:
+        masses = placed.masses / self.solution.margins.sample.weight
+        cloud = tables.rows(self.solution, placed.values, None, masses)
+        return np.column_stack([getattr(cloud, measure) for measure in measures])
+
+    def weighted(self, data: Any, sample_weight: Any) -> tuple[Table, Placer]:
+        """A table, and what places its rows with their distances and the fit's weights."""
+        weights = Weights.of(self.plan.settings.weights, sample_weight, None)
+        table = self.table(data, weights)
+        if table.distributed and weights.values is not None:
+            raise DataError('On Spark, weights are a column: fit with `weights="name"`.')
+        return table, self.placer(table, weights, True, True)
+
+    def fitted(self, data: Any, sample_weight: Any) -> tuple[Placed, Array]:
+        """The rows that were fitted, with their distances, and their masses, which sum to one."""
+        placed = place(*self.weighted(data, sample_weight))
+        self._check_sums(placed.sums())
+        self.report(placed.surprises, fitted=True)
+        return placed, placed.masses / self.solution.margins.sample.weight
+
+    def check(self, data: Any, sample_weight: Any) -> None:
+        """Refuse other rows than those that were fitted, without holding them."""
+        table, placer = self.weighted(data, sample_weight)
+        sums = fold(table, placer.names, replace(placer, index=None).sums, add)
+        self._check_sums(np.zeros(2) if sums is None else sums)
+
+    def _check_sums(self, sums: Array) -> None:
         """Contributions sum to one only over the rows that were fitted."""
         solution, sample = self.solution, self.solution.margins.sample
-        count, weight = int(np.count_nonzero(masses)), float(masses.sum())
+        count, weight = int(sums[0]), float(sums[1])
         if count != sample.rows:
             difference = f"these are {plural(count, 'row')}, against {sample.rows:,}"
         elif abs(weight - sample.weight) > 1e-6 * sample.weight:
@@ -117,16 +187,14 @@ class Rows:
                 f"these weigh {weight:g}, against {sample.weight:g} (pass the same `sample_weight`)"
             )
         else:
-            values = placed.values if count == len(masses) else np.nan_to_num(placed.values)
-            means = masses @ values / weight
-            inertia = solution.total_inertia / solution.inflation
-            squares, variances = masses @ values[:, :-1] ** 2 / weight, solution.variances
-            centred = (means[:-1] ** 2 <= 1e-10 * variances).all()
-            if centred and np.allclose([*squares, means[-1]], [*variances, inertia], 1e-5, 0):
+            means, spreads = np.split(sums[2:] / weight, [solution.count])
+            expected = [solution.total_inertia / solution.inflation, *solution.variances]
+            centred = (means**2 <= 1e-10 * solution.variances).all()
+            if centred and np.allclose(spreads, expected, 1e-5, 0):
                 return
             difference = "their means or variances differ"
         raise DataError(
-            f"`rows` takes the rows that were fitted, but {difference}. Use `project` for others."
+            f"This takes the rows that were fitted, but {difference}. Use `project` for others."
         )
 
     def report(self, surprises: Surprises, fitted: bool = False) -> None:

@@ -115,7 +115,7 @@ def supplement(
         raise DataError(f"{listing(active)} cannot be supplementary, being active in this model.")
     grown = not table.named and len(table.names) > len(plan.columns)  # an array with more columns
     rows = replace(model._rows, plan=replace(plan, columns=table.names)) if grown else model._rows
-    rows.fitted(table, sample_weight)
+    rows.check(table, sample_weight)
     kept = [name for name in plan.supplementary.names if name in table.types]
     settings = replace(
         settings,

@@ -1,0 +1,143 @@
+"""The Spark engine: the local engine's functions, on each partition, through `mapInArrow`.
+
+It uses no RDD and no SparkContext, so it runs the same through Spark Connect.
+"""
+
+import pickle
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from factormap.core.batch import Array, Name
+from factormap.data.arrow import ArrowTable, regrouped
+from factormap.data.spark import SparkTable
+from factormap.data.table import Chunk
+from factormap.engines.local import chunk_rows
+from factormap.errors import DataError, listing
+
+Result = TypeVar("Result")
+Batches = Iterator[pa.RecordBatch]
+
+MERGERS = 16
+"""On a cluster, this many tasks merge the partitions' summaries, and one more merges theirs."""
+NOT_INSTALLED = "factormap is not installed on the Spark executors"
+
+
+def fold(
+    table: SparkTable,
+    names: list[Name],
+    function: Callable[[Chunk], Result],
+    merge: Callable[[Result, Result], Result],
+) -> Result | None:
+    """One scan. Only the last merged summary comes to the driver."""
+    names = list(dict.fromkeys(names))
+    frame = _positional(table).select([f"c{table.names.index(name)}" for name in names])
+    task = partial(_summarise, names, chunk_rows(table, names), function, merge)
+    summaries = frame.mapInArrow(_shipped(task), "summary binary")
+    master = table.frame.sparkSession.conf.get("spark.master", "")
+    for tasks in (1,) if master.partition("[")[0] == "local" else (MERGERS, 1):
+        summaries = summaries.repartition(tasks)
+        summaries = summaries.mapInArrow(_shipped(partial(_merge, merge)), "summary binary")
+    try:
+        found = summaries.collect()
+    except Exception as error:
+        if missing := [
+            line for line in str(error).splitlines() if f"Error: {NOT_INSTALLED}" in line
+        ]:
+            raise DataError(missing[0][missing[0].index(NOT_INSTALLED) :]) from None
+        raise
+    result: Any = pickle.loads(found[0][0]) if found else None
+    if isinstance(result, DataError):
+        raise type(result)(str(result).replace("first in row", "in a partition's row"))
+    return result  # type: ignore[no-any-return]
+
+
+def extend(
+    table: SparkTable, added: list[str], function: Callable[[Chunk], Array], whole: bool = False
+) -> Any:
+    """A lazy frame with the table's columns, and those that `function` computes for each row."""
+    from pyspark.sql import types
+
+    if taken := [name for name in table.names if str(name).lower() in added]:
+        raise DataError(f"The frame already has the columns {listing(taken)}. Drop or rename them.")
+    frame = _positional(table)
+    kind = types.IntegerType() if whole else types.DoubleType()
+    schema = types.StructType([*frame.schema.fields, *(types.StructField(n, kind) for n in added)])
+    task = partial(_extend, table.names, chunk_rows(table, table.names), added, whole, function)
+    return frame.mapInArrow(_shipped(task), schema).toDF(*table.names, *added)
+
+
+def _positional(table: SparkTable) -> Any:
+    """`mapInArrow` reads a dot in a name as a field of a struct."""
+    return table.frame.toDF(*(f"c{j}" for j in range(len(table.names))))
+
+
+def _shipped(task: Callable[[Batches], Batches]) -> Callable[[Any], Any]:
+    """A function that Spark can unpickle without factormap, so that it can say what is missing."""
+    payload, message = pickle.dumps(task), NOT_INSTALLED
+
+    def run(batches: Any) -> Any:
+        try:
+            loaded = pickle.loads(payload)
+        except ImportError as error:
+            raise ImportError(
+                f"{message} ({error}). Install it in their Python environment, at the driver's "
+                "version, or ship a packed environment with `spark.archives`."
+            ) from None
+        return loaded(batches)
+
+    return run
+
+
+def _chunk(table: pa.Table, names: list[Name], offset: int = 0) -> Chunk:
+    return Chunk(ArrowTable(table.rename_columns(names)), slice(0, table.num_rows), offset)
+
+
+def _summarise(
+    names: list[Name], rows: int, function: Callable[[Chunk], Any], merge: Any, batches: Batches
+) -> Batches:
+    def results() -> Iterator[Any]:
+        offset = 0
+        for table in regrouped(batches, rows):  # Spark's batches are too short to be efficient
+            yield function(_chunk(table, names, offset))
+            offset += table.num_rows
+
+    return _reduced(results(), merge)
+
+
+def _merge(merge: Any, batches: Batches) -> Batches:
+    return _reduced(
+        (pickle.loads(cell.as_buffer()) for batch in batches for cell in batch.column(0)), merge
+    )
+
+
+def _reduced(results: Iterator[Any], merge: Any) -> Batches:
+    """A refusal travels as a value: Spark would retry a failed task, and bury its message."""
+    total = None
+    try:
+        for result in results:
+            if isinstance(result, DataError):
+                raise result
+            total = result if total is None else merge(total, result)
+    except DataError as error:
+        total = error
+    if total is not None:  # a partition may be empty
+        yield pa.record_batch([pa.array([pickle.dumps(total)], pa.binary())], ["summary"])
+
+
+def _extend(
+    names: list[Name],
+    rows: int,
+    added: list[str],
+    whole: bool,
+    function: Callable[[Chunk], Array],
+    batches: Batches,
+) -> Batches:
+    for table in regrouped(batches, min(rows, 2**15)):
+        for name, values in zip(added, function(_chunk(table, names)).T, strict=True):
+            column = pa.array(np.ascontiguousarray(values), from_pandas=whole)
+            table = table.append_column(name, column.cast(pa.int32()) if whole else column)
+        yield from table.to_batches()
