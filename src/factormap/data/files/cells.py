@@ -14,6 +14,7 @@ ABSENT = pa.array(
     [
         "na", "n/a", "n.a.", "n.a", "nan", "nat", "null", "none", "missing", "<na>", r"\n",
         ".", "..", "...", "-", "--", "–", "—", "?", "#n/a", "#na", "#nv", "#n/d", "#null!",
+        "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#valeur!", "#wert!",
     ]
 )  # fmt: skip
 """What stands for a gap among numbers, dates or booleans. Among words, these are words."""
@@ -116,7 +117,11 @@ def times(text: pa.Array) -> pa.Array:
 
 def dates(text: pa.Array, order: str) -> pa.Array:
     """Dates whose parts come in this order, such as "dmy". An offset turns the time into UTC."""
-    parts = pc.extract_regex(pc.utf8_lower(text), DATE)
+    # Stata and SAS write 02jan2020, and SAS puts a colon before the time.
+    text = pc.replace_substring_regex(
+        pc.utf8_lower(text), r"^(\d\d?)([a-z]{3})(\d{4})(?:[: ]|$)", r"\1-\2-\3 "
+    )
+    parts = pc.extract_regex(pc.utf8_rtrim(text, " "), DATE)
     at = dict(zip(order, "abc", strict=True))
     year, month, day = (_number(parts, at[unit]) for unit in "ymd")
     named = pc.index_in(pc.struct_field(parts, at["m"]), pa.array(list(MONTH_NUMBERS)))

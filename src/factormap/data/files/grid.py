@@ -19,10 +19,16 @@ from factormap.data.values import NUMBER
 from factormap.errors import DataError, Note, listing, plural
 
 TOTALS = re.compile(
-    r"((grand |sub)?totals?|totale|totaux|sum|summe|somme|gesamt\w*|insgesamt|ensemble)( \w+)?:?",
+    r"((grand |sub)?totals?|totale|totaux|sum|summe|somme|gesamt\w*|insgesamt|ensemble"
+    r"|mean|mittelwert)( \w+)?:?",
     re.IGNORECASE,
 )
-REMARK = re.compile(r"\*|#|(source|note|quelle|anmerkung|champ|lecture)s?\b", re.IGNORECASE)
+REMARK = re.compile(
+    r"[*#©]|n ?=|base ?:|(source|note|quelle|anmerkung|champ|lecture|exported|generated)s?\b",
+    re.IGNORECASE,
+)
+TOP = 60
+"""The filled rows from which the header and the width are judged."""
 
 
 class Record(NamedTuple):
@@ -48,7 +54,9 @@ class Grid(ABC):
         self.dropped: dict[str, int] = {}
         """The rows that the last whole pass skipped, by reason."""
         records = (record for record in self.records() if record.line > (options.skip or 0))
-        top = list(islice((record for record in records if record.filled), 60))
+        top = list(islice((record for record in records if record.filled), TOP))
+        if len(top) < TOP and options.skip_footer:  # a footer must not outvote a short table
+            top = top[: max(1, len(top) - options.skip_footer)]
         if not top:
             raise DataError(
                 f"{path.name} holds no table: it is "
@@ -74,7 +82,7 @@ class Grid(ABC):
         """Columns with neither a name nor, in the first rows, a value."""
         self.index: list[str] = []
         """The first column, if it has no name: a saved index."""
-        self.columns = self._name_columns(first, body)
+        self.columns = self._name_columns(first, body, titles > 0)
 
     @abstractmethod
     def records(self) -> Iterator[Record]:
@@ -98,15 +106,14 @@ class Grid(ABC):
                 return count
         return 0
 
-    def _name_columns(self, first: Record, body: list[Record]) -> list[str]:
+    def _name_columns(self, first: Record, body: list[Record], titled: bool) -> list[str]:
         names = [" ".join(normalize("NFC", cell).split()) for cell in self.header]
         if not self.header:
             return [f"column{j + 1}" for j in range(self.width)]
         body = [record for record in body if len(record.cells) == self.width]
         used = {j for record in body for j in record.filled}
-        if (
-            len(names) == self.width - 1 and self.width - 1 in used
-        ):  # R leaves the row names unnamed
+        # R gives the column of row names no cell in the header.
+        if len(names) == self.width - 1 and self.width - 1 in used:
             if len({record.cells[0] for record in body}) < len(body):
                 raise self.ragged(first, self.width)
             names.insert(0, "")
@@ -121,10 +128,12 @@ class Grid(ABC):
                 f"{option('skip', first.last_line)}; "
                 f"if it is the header, name those columns or pass {option('header', True)}."
             )
-        if self.options.header is None and body and _looks_like_data(names, body[0].cells):
+        if self.options.header is None and body and _looks_like_data(names, body[0].cells, titled):
+            above = f" For one column with decimal commas, pass {option('delimiter', ';')}."
             raise DataError(
                 f"{self.path.name}, line {first.line}: the header ({listing(names)}) looks like "
                 f"data. Pass {option('header', False)}, or {option('header', True)} if it is not."
+                f"{above if titled else ''}"
             )
         self.unused = [j for j, name in enumerate(names) if not name and j not in used]
         self.index = [f"Unnamed: {j}" for j in sorted(used)[:1] if not names[j]]
@@ -220,11 +229,13 @@ class Grid(ABC):
             repeated = pc.sum(pc.equal(first.column(j), row[j])).as_py() > 1
             if (remark or total or (back == 1 and _sums(last, first))) and not repeated:
                 record = deque(self._data(), back)[0]
+                # Skipping up to this row would also drop any data under it.
+                data_below = any(all(below) for below in rows[len(rows) - back + 1 :])
+                remove = f"Leave it out with {option('skip_footer', back)}"
                 raise DataError(
                     f"{self.path.name}, line {record.line:,}: {listing(filter(None, row), 3)} "
-                    "looks "
-                    f"like {'a remark' if remark else 'a row of totals'}, not like data. Leave it "
-                    f"out with {option('skip_footer', back)}, or keep it with "
+                    f"looks like {'a remark' if remark else 'a row of totals'}, not like data. "
+                    f"{'Delete the line' if data_below else remove}, or keep it with "
                     f"{option('skip_footer', 0)}."
                 )
 
@@ -233,14 +244,17 @@ def _usual_width(records: list[Record]) -> int:
     return Counter(len(record.cells) for record in records).most_common(1)[0][0]
 
 
-def _looks_like_data(names: list[str], row: list[str]) -> bool:
-    """Whether a header has numbers wherever the next row has, and not in order like years."""
+def _looks_like_data(names: list[str], row: list[str], titled: bool) -> bool:
+    """Whether a header has numbers wherever the next row has, other than years or a series."""
     numeric = [name for name, cell in zip(names, row, strict=False) if NUMBER.fullmatch(cell)]
     if not numeric or not all(map(NUMBER.fullmatch, numeric)):
         return False
+    if numeric == ["0"] or all(re.fullmatch(r"(19|20)\d\d", name) for name in numeric):
+        return False  # pandas calls a lone unnamed column 0
     steps = np.sign(np.diff([float(name) for name in numeric]))
-    in_order = abs(steps.sum()) == len(steps)
-    return not in_order or (len(numeric) < 6 and any("." in name for name in numeric))
+    # Two numbers are always in order: too little to go by, if the "title" may be the header.
+    shortest = 6 if any("." in name for name in numeric) else 3 if titled else 2
+    return abs(steps.sum()) < len(steps) or len(numeric) < shortest
 
 
 def _sums(last: pa.Table, first: pa.Table) -> bool:
@@ -249,7 +263,8 @@ def _sums(last: pa.Table, first: pa.Table) -> bool:
         return False
     agree = 0
     for column in last.columns:
-        values = cells.decimals(cells.tidy(column.combine_chunks()), ".")
+        text = cells.tidy(column.combine_chunks())
+        values = min((cells.decimals(text, mark) for mark in ".,"), key=lambda v: v.null_count)
         if not values.null_count:
             numbers = values.to_numpy()
             if not np.isclose(numbers[:-1].sum(), numbers[-1], 1e-9, 0):

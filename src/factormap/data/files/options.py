@@ -1,6 +1,5 @@
 """What a user can say about a file, where the file itself is ambiguous."""
 
-import codecs
 from dataclasses import dataclass
 
 from factormap.data.settings import check_choice, check_count
@@ -36,7 +35,7 @@ class Options:
             if getattr(self, name) is not None:
                 check_count(name, getattr(self, name), 0)
         try:
-            codecs.lookup(self.encoding or "utf-8")
+            "".encode(self.encoding or "utf-8")
         except LookupError:
             raise DataError(
                 f"There is no encoding {self.encoding!r}. Try 'utf-8' or 'cp1252'."

@@ -182,13 +182,8 @@ class TextTable(Table):
         found: dict[str, dict[Name, str]] = defaultdict(dict)
         for name in (name for name in self.names if name in names):
             reading, evidence = self._spellings[name].reading, self._evidence[name]
-            if self.types[name] is Type.NUMBER and evidence.odd:
-                value = cells.READINGS[reading](pa.array([evidence.odd]))[0].as_py()
-                found[REMARKS.get(reading, "Read as numbers")][name] = (
-                    f"{evidence.odd} is {value:g}"
-                )
-            elif reading in REMARKS:
-                found[REMARKS[reading]][name] = next(iter(evidence.levels))
+            if reading in REMARKS or (self.types[name] is Type.NUMBER and evidence.odd):
+                found[REMARKS.get(reading, "Read as numbers")][name] = _example(evidence, reading)
             if self._gaps.get(name):
                 found["Read as missing"][name] = listing(sorted(self._gaps[name]))
             if (known := self._levels.get(name)) is not None:
@@ -216,6 +211,13 @@ class TextTable(Table):
             self.settle(self.names)
             tables = list(in_order(decoded, self.chunks(self.names, 2**17)))
         return pa.concat_tables(tables, promote_options="permissive").to_pandas()
+
+
+def _example(evidence: Evidence, reading: str) -> str:
+    """A cell and its value, so that a wrong mark, order or century shows in the note."""
+    cell = evidence.odd or next(level for level in evidence.levels if level not in evidence.absent)
+    value = cells.READINGS[reading](pa.array([cell]))[0].as_py()
+    return f"{cell} is {value:g}" if reading in (".", ",") else f"{cell} is {value:%Y-%m-%d}"
 
 
 class _Converting(ArrowTable):
