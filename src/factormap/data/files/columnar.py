@@ -1,6 +1,8 @@
 """Parquet files and folders, and Arrow IPC files. Only the columns that are used are read."""
 
+import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -13,12 +15,37 @@ from factormap.data.files.progress import progress
 from factormap.data.values import Type, arrow_type, natural_key
 from factormap.errors import DataError
 
+DOCUMENTS = (".txt", ".md", ".json", ".yaml", ".yml", ".pdf", ".html")
+"""What may lie beside the parts of a Parquet folder, and is no part of the table."""
+
+
+def _dataset(path: Path) -> ds.Dataset:
+    if not path.is_dir():
+        return ds.dataset(path, format="parquet")
+    files = [
+        file.as_posix()
+        for file in sorted(path.rglob("*"))
+        if file.is_file()
+        and file.suffix.lower() not in DOCUMENTS
+        and not any(part.startswith((".", "_")) for part in file.relative_to(path).parts)
+    ]
+    if not files:
+        raise DataError(f"The folder {path.name} holds no Parquet file.")
+    open_ = partial(ds.dataset, files, format="parquet", partition_base_dir=path.as_posix())
+    dataset = open_(partitioning="hive")
+    # A leading zero makes a code: the folder region=01 does not hold the number 1.
+    if codes := {key for file in files for key in re.findall(r"([^/=]+)=0\d+(?=/)", file)}:
+        keys = [
+            key.with_type(pa.string()) if key.name in codes else key
+            for key in dataset.partitioning.schema
+        ]
+        return open_(partitioning=ds.partitioning(pa.schema(keys), flavor="hive"))
+    return dataset
+
 
 def parquet(path: Path) -> ArrowStream:
-    dataset = ds.dataset(path, format="parquet", partitioning="hive" if path.is_dir() else None)
+    dataset = _dataset(path)
     fragments = sorted(dataset.get_fragments(), key=lambda fragment: natural_key(fragment.path))
-    if not fragments:
-        raise DataError(f"The folder {path.name} holds no Parquet file.")
     schemas = [dataset.schema, *(fragment.physical_schema for fragment in fragments[1:])]
     schema = (
         pa.unify_schemas(schemas, promote_options="permissive") if len(schemas) > 1 else schemas[0]
@@ -38,17 +65,14 @@ def parquet(path: Path) -> ArrowStream:
             fragment.path, read_dictionary=text, buffer_size=2**18, pre_buffer=False
         ) as file:
             for batch in file.iter_batches(size, columns=stored):
-                columns = [
-                    _as(batch.column(name), schema.field(name).type)
-                    if name in stored
-                    else _as(
-                        pa.repeat(
-                            pa.scalar(constants.get(name), schema.field(name).type), batch.num_rows
-                        ),
-                        schema.field(name).type,
-                    )
-                    for name in names
-                ]
+                columns = []
+                for name in names:
+                    kind = schema.field(name).type
+                    if name in stored:
+                        column = batch.column(name)
+                    else:  # a folder's key, or a column that this file lacks
+                        column = pa.repeat(pa.scalar(constants.get(name), kind), batch.num_rows)
+                    columns.append(_as(column, kind))
                 yield pa.table(columns, names)
 
     def scan(names: list[Name], size: int) -> Iterator[pa.Table]:

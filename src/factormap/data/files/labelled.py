@@ -106,7 +106,7 @@ class LabelledTable(Table):
         )
         self._head, meta = self._read(row_limit=self._step)
         self._whole = len(self._head) < self._step
-        self._stored = PandasTable(self._head).types
+        self._stored = self._stored_types()
         super().__init__(list(self._stored), list(self._stored.values()))
         self.rows = len(self._head) if self._whole else None
         self.titles = {name: text for name, text in meta.column_names_to_labels.items() if text}
@@ -129,6 +129,17 @@ class LabelledTable(Table):
                         code for code in frame[name].dropna().unique().tolist() if code != ""
                     )
         self.expect(Expectations())
+
+    def _stored_types(self) -> dict[Name, Type]:
+        """Only a value tells a date from a number, so an empty column is followed to its first."""
+        types = dict(PandasTable(self._head).types)
+        empty = self._head.columns[self._head.isna().all()].tolist()
+        for frame in self._frames(list(empty)) if empty else []:
+            filled = [name for name in empty if frame[name].notna().any()]
+            types |= PandasTable(frame[filled]).types
+            if not (empty := [name for name in empty if name not in filled]):
+                break
+        return types
 
     def _read(self, **arguments: Any) -> tuple[pd.DataFrame, Any]:
         if self._encoding is not None:
@@ -195,6 +206,8 @@ class LabelledTable(Table):
                     values = values.mask(values.between(bounds["lo"], bounds["hi"]))
             elif book is not None:
                 values = values.mask(values == "")
+            elif self._stored[name] is Type.DATE:  # also in a chunk that has no date
+                values = pd.to_datetime(values).dt.as_unit("us")
             columns[name] = values.array
         return pd.DataFrame(columns, pd.RangeIndex(len(frame)), copy=False)
 

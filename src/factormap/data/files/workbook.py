@@ -25,7 +25,10 @@ class Sheet(Grid):
                 )
         except CalamineError as error:
             raise DataError(f"Cannot read {path.name} as a workbook: {error}") from error
-        self._rows = [[cell if type(cell) is str else _text(cell) for cell in row] for row in rows]
+        mark = options.decimal or "."
+        self._rows = [
+            [cell if type(cell) is str else _text(cell, mark) for cell in row] for row in rows
+        ]
         text = f"Read the sheet {name!r}. Choose {listing(others)} with {option('sheet')}."
         super().__init__(path, options, [Note(text)] if others else [])
 
@@ -66,8 +69,12 @@ def _choose(workbook: CalamineWorkbook, wanted: str | int | None) -> tuple[str, 
     )
 
 
-def _text(cell: object) -> str:
-    if isinstance(cell, float):
-        text = str(int(cell)) if cell.is_integer() and abs(cell) < 1e18 else repr(cell)
-        return text + "0" * (text[-4:-3] == ".")  # a true 1.234 must not pass for a thousand
-    return repr(cell / dt.timedelta(days=1)) if isinstance(cell, dt.timedelta) else label(cell)
+def _text(cell: object, mark: str) -> str:
+    """True numbers take the decimal mark of those typed as text, so one reading fits both."""
+    if isinstance(cell, dt.timedelta):
+        cell = cell / dt.timedelta(days=1)
+    if not isinstance(cell, float):
+        return label(cell)
+    text = str(int(cell)) if cell.is_integer() and abs(cell) < 1e18 else repr(cell)
+    text += "0" * (text[-4:-3] == ".")  # a true 1.234 must not pass for a thousand
+    return text.replace(".", mark)
