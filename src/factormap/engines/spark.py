@@ -4,6 +4,7 @@ It uses no RDD and no SparkContext, so it runs the same through Spark Connect.
 """
 
 import pickle
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, TypeVar
@@ -12,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from factormap.core.batch import Array, Name
+from factormap.core.threads import thread_count
 from factormap.data.arrow import ArrowTable, regrouped
 from factormap.data.spark import SparkTable
 from factormap.data.table import Chunk
@@ -32,13 +34,17 @@ def fold(
     function: Callable[[Chunk], Result],
     merge: Callable[[Result, Result], Result],
 ) -> Result | None:
-    """One scan. Only the last merged summary comes to the driver."""
+    """One scan. Only merged summaries come to the driver."""
     names = list(dict.fromkeys(names))
     frame = _positional(table).select([f"c{table.names.index(name)}" for name in names])
     task = partial(_summarise, names, chunk_rows(table, names), function, merge)
-    summaries = frame.mapInArrow(_shipped(task), "summary binary")
     master = table.frame.sparkSession.conf.get("spark.master", "")
-    for tasks in (1,) if master.partition("[")[0] == "local" else (MERGERS, 1):
+    if local := re.fullmatch(r"local(?:\[(\d+|\*).*)?", master):
+        # On one machine a task for each core merges as it goes, which saves a shuffle.
+        cores = thread_count() if local[1] == "*" else int(local[1] or 1)
+        frame = frame.coalesce(cores)
+    summaries = frame.mapInArrow(_shipped(task), "summary binary")
+    for tasks in () if local else (MERGERS, 1):
         summaries = summaries.repartition(tasks)
         summaries = summaries.mapInArrow(_shipped(partial(_merge, merge)), "summary binary")
     try:
@@ -49,7 +55,7 @@ def fold(
         ]:
             raise DataError(missing[0][missing[0].index(NOT_INSTALLED) :]) from None
         raise
-    result: Any = pickle.loads(found[0][0]) if found else None
+    result: Any = _total((pickle.loads(row[0]) for row in found), merge)
     if isinstance(result, DataError):
         raise type(result)(str(result).replace("first in row", "in a partition's row"))
     return result  # type: ignore[no-any-return]
@@ -114,7 +120,7 @@ def _merge(merge: Any, batches: Batches) -> Batches:
     )
 
 
-def _reduced(results: Iterator[Any], merge: Any) -> Batches:
+def _total(results: Iterator[Any], merge: Any) -> Any:
     """A refusal travels as a value: Spark would retry a failed task, and bury its message."""
     total = None
     try:
@@ -123,8 +129,12 @@ def _reduced(results: Iterator[Any], merge: Any) -> Batches:
                 raise result
             total = result if total is None else merge(total, result)
     except DataError as error:
-        total = error
-    if total is not None:  # a partition may be empty
+        return error
+    return total
+
+
+def _reduced(results: Iterator[Any], merge: Any) -> Batches:
+    if (total := _total(results, merge)) is not None:  # a partition may be empty
         yield pa.record_batch([pa.array([pickle.dumps(total)], pa.binary())], ["summary"])
 
 

@@ -1,0 +1,1 @@
+"""Euclidean classification: exact Ward, k-means consolidation, and HCPC."""
