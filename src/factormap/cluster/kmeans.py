@@ -1,0 +1,164 @@
+"""Weighted k-means by the transfers of Hartigan and Wong (1979), to consolidate a partition.
+
+A point of weight w at distance d from the centre of a cluster of weight W frees w d² W / (W − w)
+of inertia by leaving it, and costs w d² W / (W + w) by joining it. Unlike Lloyd's algorithm, this
+counts the move of the centres, so it goes on from partitions where Lloyd's stops.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from factormap.core.batch import Array
+from factormap.core.machine import kernel
+
+MARGIN = 1 - 1e-12
+"""A transfer must gain more than rounding could, or tied points would go back and forth."""
+
+MOST_PASSES = 1000
+"""For each stage. Every transfer lowers the inertia, so stopping early is safe."""
+
+
+class Partition(NamedTuple):
+    label: Array
+    second: Array  # for each point, the best of the other clusters when it was last examined
+    centres: Array
+    totals: Array
+    sizes: Array
+
+
+def consolidate(points: Array, weights: Array, labels: Array) -> Array:
+    """Labels 0..k-1 from the centres of `labels`, such that no single transfer lowers the inertia.
+
+    Weights are positive and every label is in use. No cluster is emptied.
+    """
+    labels = np.asarray(labels, np.intp)
+    count = int(labels.max()) + 1
+    if count == 1:
+        return labels.copy()
+    # Centres are updated in place, which would round badly far from the origin.
+    points, weights = np.subtract(points, points[0], order="C"), weights / weights.max()
+    label, second = np.empty((2, len(points)), np.int32)
+    _two_nearest(points, _centres(points, weights, labels, count)[0], label, second)
+    # A cluster whose centre attracts no point takes its own points back.
+    while not (sizes := np.bincount(label, minlength=count)).all():
+        back = sizes[labels] == 0
+        second[back], label[back] = label[back], labels[back]
+    partition = Partition(label, second, *_centres(points, weights, label, count), sizes)
+    live = np.full(count, len(points))
+    for _ in range(MOST_PASSES):
+        if not _optimal_transfers(points, weights, partition, live):
+            break
+        _quick_transfers(points, weights, partition, live)
+    return label.astype(np.intp)
+
+
+def _centres(points: Array, weights: Array, labels: Array, count: int) -> tuple[Array, Array]:
+    totals = np.bincount(labels, weights, count)
+    sums = np.column_stack([np.bincount(labels, weights * column, count) for column in points.T])
+    return sums / totals[:, None], totals
+
+
+@kernel
+def _distance2(points: Array, i: int, centres: Array, cluster: int) -> float:
+    total = 0.0
+    for k in range(points.shape[1]):
+        gap = points[i, k] - centres[cluster, k]
+        total += gap * gap
+    return total
+
+
+@kernel
+def _two_nearest(points: Array, centres: Array, label: Array, second: Array) -> None:
+    for i in range(len(points)):
+        a, b, least, next_least = 0, 1, np.inf, np.inf
+        for cluster in range(len(centres)):
+            distance2 = _distance2(points, i, centres, cluster)
+            if distance2 < least:
+                a, b, least, next_least = cluster, a, distance2, least
+            elif distance2 < next_least:
+                b, next_least = cluster, distance2
+        label[i], second[i] = a, b
+
+
+@kernel
+def _transfer(points: Array, i: int, weight: float, partition: Partition) -> None:
+    """Move a point to its second cluster."""
+    label, second, centres, totals, sizes = partition
+    a, b = label[i], second[i]
+    label[i], second[i] = b, a
+    totals[a], totals[b] = totals[a] - weight, totals[b] + weight
+    sizes[a], sizes[b] = sizes[a] - 1, sizes[b] + 1
+    for k in range(points.shape[1]):
+        centres[a, k] -= weight / totals[a] * (points[i, k] - centres[a, k])
+        centres[b, k] += weight / totals[b] * (points[i, k] - centres[b, k])
+
+
+@kernel
+def _optimal_transfers(points: Array, weights: Array, partition: Partition, live: Array) -> bool:
+    """Offer each point its best other cluster, once; tell whether any point moved.
+
+    A cluster is live for the points before `live[cluster]`: it has changed since their last turn.
+    Between two clusters that are not, a transfer has already been refused.
+    """
+    label, second, centres, totals, sizes = partition
+    moved = False
+    for i in range(len(points)):
+        a, b, weight = label[i], second[i], weights[i]
+        if sizes[a] == 1 or totals[a] * MARGIN <= weight:
+            continue
+        freed = _distance2(points, i, centres, a) * totals[a] / (totals[a] - weight)
+        least = _distance2(points, i, centres, b) * totals[b] / (totals[b] + weight)
+        for c in range(len(centres)):
+            if c != a and (i < live[a] or i < live[c]):
+                cost = _distance2(points, i, centres, c) * totals[c] / (totals[c] + weight)
+                if cost < least:
+                    b, least = c, cost
+        second[i] = b
+        if least < freed * MARGIN:
+            _transfer(points, i, weight, partition)
+            live[a] = live[b] = len(points) + i
+            moved = True
+    for c in range(len(live)):
+        live[c] -= len(points)
+    return moved
+
+
+@kernel
+def _quick_transfers(points: Array, weights: Array, partition: Partition, live: Array) -> None:
+    """Swap points between their two clusters until none gains by it.
+
+    This takes hundreds of passes on a large cloud with no clear clusters. So a point sleeps until
+    its two centres have travelled far enough, by the triangle inequality, to change its mind.
+    That distance holds as long as each cluster's weight stays above its `floor`.
+    """
+    label, second, centres, totals, sizes = partition
+    travelled, floor, alarm = np.empty(len(live)), np.empty(len(live)), np.empty(len(points))
+    for c in range(len(live)):
+        travelled[c], floor[c] = 0.0, totals[c] / 2
+    alarm[:] = 0.0
+    for _ in range(MOST_PASSES):
+        moved = False
+        for i in range(len(points)):
+            a, b = label[i], second[i]
+            if travelled[a] + travelled[b] < alarm[i]:
+                continue
+            weight = weights[i]
+            if sizes[a] == 1 or totals[a] * MARGIN <= weight:
+                continue
+            own, other = _distance2(points, i, centres, a), _distance2(points, i, centres, b)
+            freed = own * totals[a] / (totals[a] - weight)
+            if other * totals[b] / (totals[b] + weight) >= freed * MARGIN:
+                slack = np.sqrt(other) * (1 - weight / floor[a] - weight / floor[b]) - np.sqrt(own)
+                alarm[i] = travelled[a] + travelled[b] + slack
+                continue
+            _transfer(points, i, weight, partition)
+            travelled[a] += np.sqrt(own) * weight / totals[a]
+            travelled[b] += np.sqrt(other) * weight / totals[b]
+            live[a] = live[b] = len(points)
+            moved = True
+            if totals[a] < floor[a]:
+                floor[a] = totals[a] / 2
+                alarm[:] = 0.0
+        if not moved:
+            break
