@@ -15,8 +15,8 @@ from factormap.core.machine import kernel
 from factormap.core.threads import in_threads, ranges
 from factormap.errors import DataError, plural
 
-SLOW_ROUND = 16
-"""Clusters for each merger beyond which a round costs more than following chains."""
+SLOW_ROUND = 6
+"""Searches for each merger beyond which chains are cheaper than rounds, though on one thread."""
 
 GONE, UNKNOWN = -1, -2
 
@@ -77,11 +77,8 @@ def ward(points: Any, weights: Any = None) -> Array:
     weights = np.maximum(np.ldexp(weights, -2 * heaviness), 1e-300)
     linkage = np.zeros((count - 1, 4))
     centres, weights, names = _merge_identical(points, weights, linkage)
-    if len(names) > 1:
-        extent = _normalise(centres)
-        _agglomerate(centres, weights, names, linkage)
-    else:
-        extent = 0
+    extent = _normalise(centres)
+    _agglomerate(centres, weights, names, linkage)
     _accumulate(linkage)
     linkage[:, 2] = np.ldexp(np.sqrt(2 * linkage[:, 2]), extent + heaviness)
     return _by_height(linkage)
@@ -160,34 +157,44 @@ def _normalise(centres: Array) -> int:
 
 
 def _agglomerate(centres: Array, weights: Array, names: Array, linkage: Array) -> None:
-    """Complete the linkage, with losses for heights. Each tree serves until it is half empty."""
-    while len(names) > 1:
-        tree, order = plant(centres, weights)
-        left = size = len(order)
-        nearest, known = np.zeros(size, np.intp), np.full(size, UNKNOWN)
-        clusters = Clusters(names[order], weights[order], nearest, known, np.zeros(size))
-        # A small tree is not worth replanting, nor sharing between threads.
-        goal = size // 2 if size > FAN**2 else 1
-        while left > goal > 1:
-            _find_neighbours(tree, clusters)
+    """Complete the linkage, with losses for heights. Each tree serves until a third is vacant."""
+    left = len(names)
+    slots = np.arange(left)
+    clusters = Clusters(names, weights, slots, np.full(left, UNKNOWN), np.zeros(left))
+    while left > 1:
+        tree, order = plant(centres, clusters.weight[slots])
+        clusters = _moved(clusters, slots[order])
+        goal = left * 2 // 3 if left > FAN else 1
+        while left > goal:
+            searches = _find_neighbours(tree, clusters)
             changed = np.zeros(len(tree.parent), np.bool_)
             merged = _merge_reciprocal(tree, clusters, linkage, left, changed)
             refit(tree, changed)
             left -= merged
-            if merged * SLOW_ROUND < left:
-                break
-        _follow_chains(tree, clusters, linkage, left, goal)
+            # A round also passes over all the clusters, at a small part of the cost of a search.
+            if searches + left / 32 > SLOW_ROUND * merged:
+                _follow_chains(tree, clusters, linkage, left, goal)
+                left = min(left, goal)
         slots = np.flatnonzero(clusters.name != GONE)
         centres = tree.low[slots // FAN, :, slots % FAN]
-        weights, names = clusters.weight[slots], clusters.name[slots]
 
 
-def _find_neighbours(tree: Tree, clusters: Clusters) -> None:
+def _moved(clusters: Clusters, slots: Array) -> Clusters:
+    """The clusters at `slots`, in that order, still knowing their neighbours."""
+    new = np.zeros(len(clusters.name), np.intp)
+    new[slots] = np.arange(len(slots))
+    name, weight, nearest, known, loss = (field[slots] for field in clusters)
+    return Clusters(name, weight, new[nearest], known, loss)
+
+
+def _find_neighbours(tree: Tree, clusters: Clusters) -> int:
+    """Search for the neighbours that are not known, and count them."""
     name, _, nearest, known, loss = clusters
     stale = np.flatnonzero((name != GONE) & (name[nearest] != known))
-    parts = ranges(len(stale), len(stale) * tree.low.shape[1] * 4 * FAN)
+    parts = ranges(len(stale), len(stale) * tree.low.shape[1] * 2 * FAN)
     in_threads(lambda part: search(tree, stale[part], nearest, loss), parts)
     known[stale] = name[nearest[stale]]
+    return len(stale)
 
 
 @kernel
