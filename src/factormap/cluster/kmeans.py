@@ -11,6 +11,7 @@ import numpy as np
 
 from factormap.core.batch import Array
 from factormap.core.machine import kernel
+from factormap.core.threads import in_threads, ranges
 
 MARGIN = 1 - 1e-12
 """A transfer must gain more than rounding could, or tied points would go back and forth."""
@@ -26,6 +27,10 @@ class Partition(NamedTuple):
     totals: Array
     sizes: Array
 
+    def of(self, rows: Array | slice) -> "Partition":
+        """The labels of some points, with the same clusters."""
+        return self._replace(label=self.label[rows], second=self.second[rows])
+
 
 def consolidate(points: Array, weights: Array, labels: Array) -> Array:
     """Labels 0..k-1 from the centres of `labels`, such that no single transfer lowers the inertia.
@@ -38,7 +43,7 @@ def consolidate(points: Array, weights: Array, labels: Array) -> Array:
         return labels.copy()
     # Centres are updated in place, which would round badly far from the origin.
     points, weights = np.subtract(points, points[0], order="C"), weights / weights.max()
-    label, second = np.empty((2, len(points)), np.int32)
+    label, second = np.empty((2, len(points)), np.uint32)
     _two_nearest(points, _centres(points, weights, labels, count)[0], label, second)
     # A cluster whose centre attracts no point takes its own points back.
     while not (sizes := np.bincount(label, minlength=count)).all():
@@ -62,8 +67,8 @@ def _centres(points: Array, weights: Array, labels: Array, count: int) -> tuple[
 @kernel
 def _distance2(points: Array, i: int, centres: Array, cluster: int) -> float:
     total = 0.0
-    for k in range(points.shape[1]):
-        gap = points[i, k] - centres[cluster, k]
+    for k in range(points.shape[1]):  # unsigned indices spare the test for negative ones
+        gap = points[np.uintp(i), k] - centres[np.uintp(cluster), k]
         total += gap * gap
     return total
 
@@ -110,7 +115,7 @@ def _optimal_transfers(points: Array, weights: Array, partition: Partition, live
         freed = _distance2(points, i, centres, a) * totals[a] / (totals[a] - weight)
         least = _distance2(points, i, centres, b) * totals[b] / (totals[b] + weight)
         for c in range(len(centres)):
-            if c != a and (i < live[a] or i < live[c]):
+            if c != a and c != second[i] and (i < live[a] or i < live[c]):
                 cost = _distance2(points, i, centres, c) * totals[c] / (totals[c] + weight)
                 if cost < least:
                     b, least = c, cost
@@ -124,41 +129,76 @@ def _optimal_transfers(points: Array, weights: Array, partition: Partition, live
     return moved
 
 
-@kernel
 def _quick_transfers(points: Array, weights: Array, partition: Partition, live: Array) -> None:
-    """Swap points between their two clusters until none gains by it.
+    """Take the points in turn, swapping each between its two clusters, until none gains by it.
 
-    This takes hundreds of passes on a large cloud with no clear clusters. So a point sleeps until
-    its two centres have travelled far enough, by the triangle inequality, to change its mind.
-    That distance holds as long as each cluster's weight stays above its `floor`.
+    A large cloud with no clear clusters needs hundreds of passes, so they visit only the points
+    near a border. By the triangle inequality the others stay put, as long as each centre remains
+    within `reach` and each cluster keeps half of its weight.
     """
+    turn = 0
+    for _ in range(MOST_PASSES):
+        border, reach = _border(points, weights, partition)
+        border = np.roll(border, -np.searchsorted(border, turn))
+        part = partition.of(border)
+        changed = np.zeros(len(live), np.bool_)
+        last = _swap(points.take(border, axis=0), weights[border], part, reach, changed)
+        partition.label[border], partition.second[border] = part.label, part.second
+        live[changed] = len(points)
+        if last < 0:
+            break
+        turn = border[last] + 1
+
+
+def _border(points: Array, weights: Array, partition: Partition) -> tuple[Array, float]:
+    """The points that may swap while each centre stays within a reach, and that reach."""
+    slack = np.empty(len(points))
+
+    def measure(rows: slice) -> Array:
+        squares = np.zeros(len(partition.sizes))
+        _measure_slack(points[rows], weights[rows], partition.of(rows), slack[rows], squares)
+        return squares
+
+    squares = sum(in_threads(measure, ranges(len(points), points.size)))
+    # A few standard errors of the centre: more lengthens the border, less redraws it too often.
+    reach = 4 * float((np.sqrt(squares) / partition.sizes).max())
+    return np.flatnonzero(slack <= 2 * reach), reach
+
+
+@kernel
+def _measure_slack(
+    points: Array, weights: Array, partition: Partition, slack: Array, squares: Array
+) -> None:
+    """How far a point's two centres can move, in all, before it may gain by swapping."""
+    label, second, centres, totals, _ = partition
+    for i in range(len(points)):
+        a, b = label[i], second[i]
+        own, other = _distance2(points, i, centres, a), _distance2(points, i, centres, b)
+        pull = 2 * weights[i] * (1 / totals[a] + 1 / totals[b])
+        slack[i] = np.sqrt(other) * (1 - pull) - np.sqrt(own)
+        squares[a] += own
+
+
+@kernel
+def _swap(points: Array, weights: Array, partition: Partition, reach: float, changed: Array) -> int:
+    """Swap until no point gains (-1), or return the point that took a cluster out of bounds."""
     label, second, centres, totals, sizes = partition
-    travelled, floor, alarm = np.empty(len(live)), np.empty(len(live)), np.empty(len(points))
-    for c in range(len(live)):
-        travelled[c], floor[c] = 0.0, totals[c] / 2
-    alarm[:] = 0.0
+    anchors, before = centres.copy(), totals.copy()
     for _ in range(MOST_PASSES):
         moved = False
         for i in range(len(points)):
-            a, b = label[i], second[i]
-            if travelled[a] + travelled[b] < alarm[i]:
-                continue
-            weight = weights[i]
+            a, b, weight = label[i], second[i], weights[i]
             if sizes[a] == 1 or totals[a] * MARGIN <= weight:
                 continue
-            own, other = _distance2(points, i, centres, a), _distance2(points, i, centres, b)
-            freed = own * totals[a] / (totals[a] - weight)
-            if other * totals[b] / (totals[b] + weight) >= freed * MARGIN:
-                slack = np.sqrt(other) * (1 - weight / floor[a] - weight / floor[b]) - np.sqrt(own)
-                alarm[i] = travelled[a] + travelled[b] + slack
-                continue
-            _transfer(points, i, weight, partition)
-            travelled[a] += np.sqrt(own) * weight / totals[a]
-            travelled[b] += np.sqrt(other) * weight / totals[b]
-            live[a] = live[b] = len(points)
-            moved = True
-            if totals[a] < floor[a]:
-                floor[a] = totals[a] / 2
-                alarm[:] = 0.0
+            freed = _distance2(points, i, centres, a) * totals[a] / (totals[a] - weight)
+            cost = _distance2(points, i, centres, b) * totals[b] / (totals[b] + weight)
+            if cost < freed * MARGIN:
+                _transfer(points, i, weight, partition)
+                moved = changed[a] = changed[b] = True
+                for c in (a, b):
+                    strayed = _distance2(anchors, c, centres, c) > reach * reach
+                    if strayed or 2 * totals[c] < before[c]:
+                        return i
         if not moved:
             break
+    return -1
