@@ -3,43 +3,66 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from factormap.errors import DataError, DataWarning
+from factormap.errors import DataError as DataError
+from factormap.errors import DataWarning as DataWarning
 
 if TYPE_CHECKING:
-    from factormap import datasets
-    from factormap.data.files.reader import read, scan
-    from factormap.interpret.rotation import varimax
-    from factormap.methods.ca import CA
-    from factormap.methods.class_specific import class_specific
-    from factormap.methods.disjunctive import disjunctive
-    from factormap.methods.famd import FAMD
-    from factormap.methods.mca import MCA
-    from factormap.methods.mfa import MFA
-    from factormap.methods.pca import PCA
-    from factormap.present import plot
-    from factormap.storage import load, save
+    from factormap import datasets as datasets
+    from factormap.cluster.hcpc import HCPC as HCPC
+    from factormap.cluster.ward import ward as ward
+    from factormap.data.files.reader import read as read
+    from factormap.data.files.reader import scan as scan
+    from factormap.interpret.axes import contribution_table as contribution_table
+    from factormap.interpret.axes import describe_axes as describe_axes
+    from factormap.interpret.axes import homogeneity as homogeneity
+    from factormap.interpret.axes import typicality as typicality
+    from factormap.interpret.groups import describe_groups as describe_groups
+    from factormap.interpret.resampling import bootstrap as bootstrap
+    from factormap.interpret.retention import select_axes as select_axes
+    from factormap.interpret.rotation import varimax as varimax
+    from factormap.interpret.structured import ellipses as ellipses
+    from factormap.interpret.structured import variances as variances
+    from factormap.methods.ca import CA as CA
+    from factormap.methods.class_specific import class_specific as class_specific
+    from factormap.methods.disjunctive import disjunctive as disjunctive
+    from factormap.methods.famd import FAMD as FAMD
+    from factormap.methods.mca import MCA as MCA
+    from factormap.methods.mfa import MFA as MFA
+    from factormap.methods.pca import PCA as PCA
+    from factormap.present import plot as plot
+    from factormap.storage import load as load
+    from factormap.storage import save as save
 
 # Names load on first use, so that the command's help does not wait for Numba and scikit-learn.
 _HOMES = {
     "CA": "methods.ca",
     "FAMD": "methods.famd",
-    "MFA": "methods.mfa",
-    "class_specific": "methods.class_specific",
-    "varimax": "interpret.rotation",
+    "HCPC": "cluster.hcpc",
     "MCA": "methods.mca",
+    "MFA": "methods.mfa",
     "PCA": "methods.pca",
+    "bootstrap": "interpret.resampling",
+    "class_specific": "methods.class_specific",
+    "contribution_table": "interpret.axes",
+    "describe_axes": "interpret.axes",
+    "describe_groups": "interpret.groups",
     "disjunctive": "methods.disjunctive",
+    "ellipses": "interpret.structured",
+    "homogeneity": "interpret.axes",
     "load": "storage",
     "read": "data.files.reader",
-    "scan": "data.files.reader",
     "save": "storage",
+    "scan": "data.files.reader",
+    "select_axes": "interpret.retention",
+    "typicality": "interpret.axes",
+    "variances": "interpret.structured",
+    "varimax": "interpret.rotation",
+    "ward": "cluster.ward",
 }
 _MODULES = {"datasets": "datasets", "plot": "present.plot", "spark": "spark"}
 
-__all__ = [
-    "CA", "FAMD", "MCA", "MFA", "PCA", "DataError", "DataWarning",
-    "class_specific", "datasets", "disjunctive", "load", "plot", "read", "save", "scan", "varimax",
-]  # fmt: skip
+__all__ = ["DataError", "DataWarning", "datasets", "plot"]
+__all__ += list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

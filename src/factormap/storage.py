@@ -19,6 +19,8 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from factormap.cluster.hcpc import HCPC, Clustering
+from factormap.cluster.partition import Examples
 from factormap.core.covariance import Margins
 from factormap.core.imputation import Imputer
 from factormap.core.moments import Moments, Sample
@@ -42,12 +44,12 @@ from factormap.results.solution import Solution
 
 VERSION = 1
 
-MODELS = {model.__name__: model for model in (CA, ClassSpecificMCA, FAMD, MCA, MFA, PCA)}
+MODELS = {model.__name__: model for model in (CA, ClassSpecificMCA, FAMD, HCPC, MCA, MFA, PCA)}
 STATE = ("_fit", "_sklearn_output_config")
 RECORDS: dict[str, Any] = {
     record.__name__: record
     for record in (
-        *(Bins, Column, Crosstab, Note, Plan, Settings, Variables),
+        *(Bins, Clustering, Column, Examples, Crosstab, Note, Plan, Settings, Variables),
         *(Columns, Fit, Imputer, Margins, Moments, Sample, Solution),
     )
 }

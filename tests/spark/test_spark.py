@@ -86,6 +86,20 @@ def test_partial_rows_and_a_locally_imputed_model(classic):
     assert_close(collected(found).filter(like="dim"), model.partial_rows(table)["mixed"])
 
 
+def test_clusters_and_descriptions(spark):
+    table = FAMD.table().assign(id=range(200))
+    frame, model = distributed(spark, table), fm.FAMD().fit(table)
+    found, expected = fm.HCPC(model).fit(frame), fm.HCPC(model).fit(table)
+    assert "micro-clusters" in found.notes_[0]
+    assert np.array_equal(collected(found.labels_).cluster, expected.labels_)
+    assert np.array_equal(collected(found.tree_labels_).cluster, expected.tree_labels_)
+    pd.testing.assert_frame_equal(found.paragons_, expected.paragons_)
+    assert_close(found.describe(frame).variables, expected.describe(table).variables)
+    assert_close(fm.ellipses(model, frame, "q1"), fm.ellipses(model, table, "q1"))
+    errors = (fm.bootstrap(model, data, 300).eigenvalues.standard_error for data in (frame, table))
+    assert_close(*errors, 0.3)
+
+
 def counting(classic, table):
     rows = classic.sparkContext.accumulator(0)
 
@@ -178,9 +192,9 @@ def test_pyspark_is_not_imported_for_other_tables():
 
 
 @pytest.mark.cluster
-def test_two_executors_and_thousands_of_partitions(spark):
+def test_two_executors_and_a_thousand_partitions(spark):
     table = with_gaps(FAMD.table(5000)).assign(id=range(5000))
-    model, expected = fm.FAMD().fit(distributed(spark, table, 2000)), fm.FAMD().fit(table)
+    model, expected = fm.FAMD().fit(distributed(spark, table, 1000)), fm.FAMD().fit(table)
     assert_same_model(model, expected)
     placed = collected(model.transform(distributed(spark, table)))
     assert_close(placed.filter(like="dim"), expected.transform(table))

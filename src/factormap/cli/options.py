@@ -102,6 +102,8 @@ class Run:
     """The number of axes to keep."""
     supplementary_rows: Names = None
     """Rows to place on the axes without shaping them, as COLUMN=VALUE."""
+    clusters: str | None = None
+    """Classify the rows into this many clusters, or "auto" for the suggested number."""
     json: Annotated[Flag, Parameter(group=OUTPUT)] = False
     """Print every table as one JSON object, in place of the summary."""
     coordinates: Annotated[Path | None, Parameter(group=OUTPUT)] = None

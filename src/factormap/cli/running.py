@@ -1,15 +1,17 @@
 """What a command does once its options are parsed."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from rich.console import Console
 
 import factormap as fm
-from factormap.cli.options import Layout, Run, assignments, tell
+from factormap.cli.options import Layout, Run, assignments, number, tell
+from factormap.cluster.partition import nearest
 from factormap.data.kinds import id_like
 from factormap.data.output import replacing
 from factormap.data.table import Table
@@ -27,21 +29,30 @@ def analyse(model: Analysis, file: Path, run: Run) -> None:
     with ExitStack() as stack:  # if any output fails, none appears
         drafts = _drafts(stack, outputs, [file])
         table = fm.scan(file, **vars(run.layout))
-        model.fit(table, sample_weight=_weights(model, table, run))
+        count = None if run.clusters in (None, "auto") else number("--clusters", str(run.clusters))
+        weights = _weights(model, table, run)
+        model.fit(table, sample_weight=weights)
+        clusters = (
+            None
+            if run.clusters is None
+            else fm.HCPC(model, count).fit(table, sample_weight=weights)
+        )
         for note in model._solution.notes:
             if not note.warns:
                 tell("note", note.text)
+        for text in clusters.notes_ if clusters else []:
+            tell("note", text)
         if "coordinates" in drafts:
-            coordinates.write(_frames(model, table, fitted=True), drafts["coordinates"])
+            coordinates.write(_frames(clusters or model, table, fitted=True), drafts["coordinates"])
         if "plot" in drafts:
             fm.plot.main_map(model, table).savefig(drafts["plot"])
         if "save" in drafts:
-            fm.save(model, drafts["save"])
+            fm.save(clusters or model, drafts["save"])
     if run.json:
-        print(summary.as_json(model))
+        print(summary.as_json(model, clusters))
     else:
         # Off a terminal there is no width to fold labels to.
-        summary.show(model, Console(width=None if sys.stdout.isatty() else 200))
+        summary.show(model, clusters, Console(width=None if sys.stdout.isatty() else 200))
 
 
 def place(saved: Path, file: Path, layout: Layout, output: Path | None) -> None:
@@ -51,10 +62,13 @@ def place(saved: Path, file: Path, layout: Layout, output: Path | None) -> None:
         coordinates.write(frames, drafts.get("coordinates"))
 
 
-def _frames(model: Analysis, table: Table, fitted: bool = False) -> Iterable[pd.DataFrame]:
-    if model._fit.crossing is not None:  # the rows are categories, and few
-        return [model.project(table).coordinates]
-    return model._rows.frames(table, fitted)
+def _frames(saved: Any, table: Table, fitted: bool = False) -> Iterator[pd.DataFrame]:
+    """The coordinates a chunk at a time, and the clusters too if `saved` is an HCPC."""
+    model = getattr(saved, "model_", saved)
+    for frame in model._rows.frames(model._as_counts(table), fitted):
+        if model is not saved:
+            frame["cluster"] = nearest(frame.to_numpy(), saved.centers_.to_numpy())
+        yield frame
 
 
 def _drafts(

@@ -15,7 +15,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from factormap.core.batch import Array
-from factormap.core.machine import _pointer, _splat, kernel, popcount
+from factormap.core.machine import kernel, pointer, popcount, splat
 
 FAN = 16
 
@@ -187,7 +187,7 @@ def _weigh_lanes(
         dimensions = builder.extract_value(shape, 1)
 
         def load(kind: Any, array: Any, position: Any, what: Any = vector) -> Any:
-            return builder.load(_pointer(context, builder, kind, array, position, what), align=8)
+            return builder.load(pointer(context, builder, kind, array, position, what), align=8)
 
         def larger(a: Any, b: Any) -> Any:
             return builder.select(builder.fcmp_ordered(">", a, b), a, b)
@@ -199,17 +199,17 @@ def _weigh_lanes(
                 return builder.mul(builder.add(builder.mul(block, dimensions), loop.index), fan)
 
             x = load(low, lows, builder.add(own_, builder.mul(loop.index, fan)), ir.DoubleType())
-            x = _splat(builder, x, vector)
+            x = splat(builder, x, vector)
             gap = builder.fsub(load(low, lows, row(node_)), x)
             if high != types.none:
                 beyond = builder.fsub(x, load(high, highs, row(at_)))
                 gap = larger(larger(gap, beyond), vector(None))
             builder.store(builder.fadd(builder.load(total), builder.fmul(gap, gap)), total)
         theirs = load(lightness, lights, builder.mul(node_, fan))
-        both = builder.fadd(theirs, _splat(builder, light_, vector))
+        both = builder.fadd(theirs, splat(builder, light_, vector))
         losses = builder.fdiv(builder.load(total), both)
-        builder.store(losses, _pointer(context, builder, out, out_, fan.type(0), vector), align=8)
-        under = builder.fcmp_ordered("<", losses, _splat(builder, limit_, vector))
+        builder.store(losses, pointer(context, builder, out, out_, fan.type(0), vector), align=8)
+        under = builder.fcmp_ordered("<", losses, splat(builder, limit_, vector))
         return builder.zext(builder.bitcast(under, ir.IntType(FAN)), ir.IntType(64))
 
     index, real = types.intp, types.float64

@@ -102,7 +102,10 @@ class Block:
         return cls(blocks[0].names, np.vstack([block.numbers for block in blocks]), levels, codes)
 
     def take(self, rows: Array | slice) -> "Block":
-        codes = np.ascontiguousarray(self.codes[:, rows])
+        if isinstance(rows, slice):
+            codes = np.ascontiguousarray(self.codes[:, rows])
+        else:  # several times faster than indexing
+            codes = self.codes.take(np.flatnonzero(rows) if rows.dtype == bool else rows, axis=1)
         return replace(self, numbers=self.numbers[rows], codes=codes)
 
     def gaps(self) -> Array:
@@ -148,6 +151,11 @@ class Batch:
         """The supplementary numbers, which are described over their own rows."""
         crossed = [name for name in self.described if name not in self.crossed.levels]
         return crossed + self.others.names
+
+    def take(self, rows: Array, weights: Array | None) -> "Batch":
+        """Some rows, with their entries of these `weights`."""
+        own = None if weights is None else weights[rows]
+        return Batch(self.crossed.take(rows), self.others.take(rows), own, {}, self.described)
 
     @classmethod
     def stack(cls, batches: list["Batch"]) -> "Batch":

@@ -45,12 +45,12 @@ def in_lanes(values: Array) -> Array:
     return padded
 
 
-def _pointer(context: Any, builder: Any, kind: Any, array: Any, at: Any, vector: Any) -> Any:
+def pointer(context: Any, builder: Any, kind: Any, array: Any, at: Any, vector: Any) -> Any:
     data = context.make_array(kind)(context, builder, array).data
     return builder.bitcast(builder.gep(data, [at]), vector.as_pointer())
 
 
-def _splat(builder: Any, scalar: Any, vector: Any) -> Any:
+def splat(builder: Any, scalar: Any, vector: Any) -> Any:
     first = builder.insert_element(vector(None), scalar, ir.IntType(32)(0))
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), vector.count)(None))
 
@@ -70,8 +70,8 @@ def _matches(_: Any, codes: Any, start: Any, level: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         array, at, wanted = arguments
         vector = ir.VectorType(ir.IntType(8), 64)
-        loaded = builder.load(_pointer(context, builder, codes, array, at, vector), align=1)
-        equal = builder.icmp_unsigned("==", loaded, _splat(builder, wanted, vector))
+        loaded = builder.load(pointer(context, builder, codes, array, at, vector), align=1)
+        equal = builder.icmp_unsigned("==", loaded, splat(builder, wanted, vector))
         return builder.bitcast(equal, ir.IntType(64))
 
     return types.uint64(codes, types.intp, types.uint8), build
@@ -82,9 +82,9 @@ def _add_lanes(_: Any, target: Any, to: Any, source: Any, start: Any, factor: An
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         vector = ir.VectorType(ir.DoubleType(), LANES)
-        into = _pointer(context, builder, target, arguments[0], arguments[1], vector)
-        added = _pointer(context, builder, source, arguments[2], arguments[3], vector)
-        scaled = builder.fmul(builder.load(added, align=8), _splat(builder, arguments[4], vector))
+        into = pointer(context, builder, target, arguments[0], arguments[1], vector)
+        added = pointer(context, builder, source, arguments[2], arguments[3], vector)
+        scaled = builder.fmul(builder.load(added, align=8), splat(builder, arguments[4], vector))
         builder.store(builder.fadd(builder.load(into, align=8), scaled), into, align=8)
 
     return types.none(target, types.intp, source, types.intp, types.float64), build
@@ -118,7 +118,7 @@ def _pass(
 
     def at(argument: int, line: Any, first: Any, offset: int, kind: Any) -> Any:
         position = builder.add(builder.mul(line, width), builder.add(first, first.type(offset)))
-        return _pointer(
+        return pointer(
             context, builder, signature.args[argument], arguments[argument], position, kind
         )
 
@@ -126,7 +126,7 @@ def _pass(
     with cgutils.for_range(builder, height) as loop:
         right = {j: builder.load(at(0, loop.index, column, j, vector), align=8) for j in columns}
         for i in rows:
-            left = _splat(builder, builder.load(at(0, loop.index, row, i, ir.DoubleType())), vector)
+            left = splat(builder, builder.load(at(0, loop.index, row, i, ir.DoubleType())), vector)
             for j in columns:
                 product = builder.fmul(left, right[j], flags=["contract"])
                 total = builder.fadd(builder.load(sums[i, j]), product, flags=["contract"])

@@ -67,7 +67,7 @@ class Coder:
         codes = np.empty((len(variables.categoricals), len(chunk)), np.uint8)
         levels = {}
         for q, name in enumerate(variables.categoricals):
-            coded = self._levels(chunk, name)
+            coded = self.levels(chunk, name)
             count = len(coded.labels)
             if count > MOST_LEVELS:
                 raise too_many_levels(name, coded.labels)
@@ -77,7 +77,7 @@ class Coder:
             levels[name] = [*coded.labels, MISSING] if has_gaps else coded.labels
         return Block(variables.numbers, chunk.matrix(variables.numbers), levels, codes)
 
-    def _levels(self, chunk: Chunk, name: Name) -> Coded:
+    def levels(self, chunk: Chunk, name: Name) -> Coded:
         if name in self.plan.bins:
             return self.plan.bins[name].code(_finite(chunk, name))
         coded = as_levels(chunk.column(name), name)

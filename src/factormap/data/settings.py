@@ -163,6 +163,12 @@ def check_count(argument: str, value: Any, least: int, most: int | None = None) 
     return int(value)
 
 
+def check_level(level: Any) -> float:
+    if not (isinstance(level, Real) and 0 < float(level) < 1):
+        raise DataError(f"`level` is a probability, such as 0.95; got {level!r}.")
+    return float(level)
+
+
 def mapping(argument: str, given: Any) -> dict[Name, Any]:
     if given is not None and not hasattr(given, "items"):
         raise DataError(f"`{argument}` is a dictionary, such as {{name: ...}}; got {given!r}.")

@@ -40,9 +40,9 @@ def fold(
     task = partial(_summarise, names, chunk_rows(table, names), function, merge)
     master = table.frame.sparkSession.conf.get("spark.master", "")
     if local := re.fullmatch(r"local(?:\[(\d+|\*).*)?", master):
-        # On one machine a task for each core merges as it goes, which saves a shuffle.
+        # On one machine a few tasks for each core merge as they go, which saves a shuffle.
         cores = thread_count() if local[1] == "*" else int(local[1] or 1)
-        frame = frame.coalesce(cores)
+        frame = frame.coalesce(4 * cores)
     summaries = frame.mapInArrow(_shipped(task), "summary binary")
     for tasks in () if local else (MERGERS, 1):
         summaries = summaries.repartition(tasks)

@@ -74,6 +74,11 @@ class Analysis(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def _imputation_metric(self, problem: Problem) -> Metric:
         return self._metric(problem)
 
+    @property
+    def _counts_rows(self) -> bool:
+        """Whether a weight is a number of observations."""
+        return bool(getattr(self, "frequency_weights", True))
+
     def _settings(self) -> Settings:
         if self.n_components is not None:
             check_count("n_components", self.n_components, 1)
@@ -191,6 +196,10 @@ class Analysis(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         chosen = getattr(self, "_sklearn_output_config", {})  # from `set_output`
         output = chosen.get("transform", get_config()["transform_output"])
         return placing.Rows(self._plan, self._solution, strict, type(self).__name__, output)
+
+    def _as_counts(self, X: Any, sample_weight: Any = None) -> Any:
+        """The table whose rows are the model's. Only a CA of records has to count them first."""
+        return X
 
     def transform(self, X: Any) -> Any:
         """The coordinates of rows, in the kind of table that `X` is. Needs the active columns."""

@@ -112,11 +112,13 @@ class Rows:
 
     def frames(self, data: Any, fitted: bool = False) -> Iterator[pd.DataFrame]:
         """The coordinates a chunk at a time, for a table that may not fit in memory."""
-        table, surprises = self.table(data), Surprises()
+        table, surprises, done = self.table(data), Surprises(), 0
         placer = self.placer(table, Weights(), False, True)
         for placed in each(table, placer.names, placer):
             surprises.absorb(placed.surprises)
-            yield tables.on_axes(placed.values, placed.labels)
+            labels, rows = table.row_labels(), slice(done, done := done + len(placed.values))
+            own = placed.labels if placed.labels is not None or labels is None else labels[rows]
+            yield tables.on_axes(placed.values, own)
         self.report(surprises, fitted)
 
     def supplementary_cloud(self, data: Any) -> Any:
@@ -158,7 +160,17 @@ class Rows:
     def weighted(self, data: Any, sample_weight: Any) -> tuple[Table, Placer]:
         """A table, and what places its rows with their distances and the fit's weights."""
         weights = Weights.of(self.plan.settings.weights, sample_weight, None)
-        table = self.table(data, weights)
+        table, sample = self.table(data, weights), self.solution.margins.sample
+        unweighted = weights == Weights() if weights.values is None else False
+        if (
+            unweighted
+            and not self.plan.counts
+            and not sample.rows == sample.weight == sample.squared_weight
+        ):
+            raise DataError(
+                "The model was fitted with `sample_weight`, so pass it here too. (`project` places "
+                "rows without weights.)"
+            )
         if table.distributed and weights.values is not None:
             raise DataError('On Spark, weights are a column: fit with `weights="name"`.')
         return table, self.placer(table, weights, True, True)

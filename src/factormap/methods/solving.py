@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 def pose(model: "Analysis", plan: Plan, covariance: Covariance, columns: Columns) -> Problem:
     margins = covariance.margins
-    size = margins.sample.size(plan.settings.counts or getattr(model, "frequency_weights", False))
+    size = margins.sample.size(model._counts_rows)
     if size <= 1 + 1e-9 and not plan.settings.counts:
         raise DataError(
             f"The weights amount to {size:.3g} observations, but an analysis needs more than one. "

@@ -52,11 +52,20 @@ def headline(model: Analysis) -> str:
     return f"{type(model).__name__} of {rows}: {', '.join(parts)}"
 
 
-def show(model: Analysis, console: Console) -> None:
+def show(model: Analysis, clusters: Any, console: Console) -> None:
     console.print(Text(headline(model), style="bold"))
     console.print(_eigenvalues(model.eigenvalues_))
     for cloud in clouds(model).values():
         console.print(_points(cloud))
+    if clusters is not None:
+        table = _table(
+            "Clusters", None, ["cluster"], ["rows", "share", *clusters.centers_.columns[:5]]
+        )
+        for (number, centre), (rows, share) in zip(
+            clusters.centers_.iterrows(), clusters.sizes_.itertuples(index=False), strict=True
+        ):
+            table.add_row(str(number), f"{rows:,}", f"{share:.1%}", *map(short, centre.iloc[:5]))
+        console.print(table)
     if titles := list(model.variable_labels_.items())[:MOST_POINTS]:
         table = _table("Variable labels", None, ["variable", "label"], [])
         for pair in titles:
@@ -130,7 +139,7 @@ def _cell(measure: str, value: float) -> str:
     )
 
 
-def as_json(model: Analysis) -> str:
+def as_json(model: Analysis, clusters: Any = None) -> str:
     """One object, in which each table is a list of records."""
     document: dict[str, Any] = {
         "method": type(model).__name__,
@@ -143,6 +152,8 @@ def as_json(model: Analysis) -> str:
     document["eta2"] = _records(model.eta2_)
     document["variable_contributions"] = _records(model.variable_contributions_)
     document["variable_labels"] = model.variable_labels_
+    if clusters is not None:
+        document["clusters"] = _records(clusters.sizes_.join(clusters.centers_))
     document["notes"] = model.notes_
     return json.dumps(document, allow_nan=False, default=str)
 

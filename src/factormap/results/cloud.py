@@ -1,4 +1,4 @@
-"""A set of points on the axes, with the tables that describe them."""
+"""Sets of tables, and among them the cloud: points on the axes, with what describes them."""
 
 from html import escape
 from typing import Any
@@ -6,7 +6,36 @@ from typing import Any
 import pandas as pd
 
 
-class Cloud:
+class Tables:
+    """Some tables that go together, each an attribute. `tables` lists them."""
+
+    def __init__(self, title: str, **tables: pd.DataFrame | pd.Series) -> None:
+        self.title = title
+        self.tables = list(tables)
+        vars(self).update(tables)
+
+    def __getattr__(self, name: str) -> Any:
+        held = ", ".join(vars(self).get("tables", []))
+        raise AttributeError(f"There is no table {name!r}. The tables are: {held}.")
+
+    def _frames(self) -> dict[str, pd.DataFrame]:
+        frames = {name: pd.DataFrame(getattr(self, name)) for name in self.tables}
+        return {name: frame for name, frame in frames.items() if len(frame)}
+
+    def __repr__(self) -> str:
+        parts = [
+            f"{name}\n{frame.to_string(max_rows=12)}" for name, frame in self._frames().items()
+        ]
+        return "\n\n".join([self.title, *parts])
+
+    def _repr_html_(self) -> str:
+        parts = (
+            f"<p>{name}</p>{frame.to_html(max_rows=12)}" for name, frame in self._frames().items()
+        )
+        return f"<b>{escape(self.title)}</b>{''.join(parts)}"
+
+
+class Cloud(Tables):
     """Points and their tables, each an attribute. `tables` lists those that this cloud has.
 
     Attributes
@@ -21,16 +50,6 @@ class Cloud:
 
     coordinates: pd.DataFrame
     cos2: pd.DataFrame
-
-    def __init__(self, title: str, **tables: pd.DataFrame | pd.Series) -> None:
-        self.title = title
-        self.tables = list(tables)
-        vars(self).update(tables)
-
-    def __getattr__(self, name: str) -> Any:
-        held = ", ".join(vars(self).get("tables", []))
-        reason = "Only active points contribute. " if name == "contributions" else ""
-        raise AttributeError(f"This cloud has no {name!r}. {reason}Its tables are: {held}.")
 
     def __len__(self) -> int:
         return len(self.coordinates)

@@ -15,20 +15,21 @@ def variable_index(names: list[Name]) -> pd.Index:
     return pd.Index(names, name="variable", tupleize_cols=False)
 
 
-def category_index(keys: list[Key]) -> pd.MultiIndex:
-    # Levels are listed as they come, so that pandas sees the variables as sorted.
-    names, levels = (list(dict.fromkeys(key[part] for key in keys)) for part in (0, 1))
-    codes = [
-        [position[key[part]] for key in keys]
-        for part, values in enumerate((names, levels))
-        for position in [{value: code for code, value in enumerate(values)}]
-    ]
+def in_listed_order(parts: list[pd.Index]) -> pd.MultiIndex:
+    """An index whose levels are in the order that they come in, so that pandas finds it sorted."""
+    coded = [pd.factorize(part, use_na_sentinel=False) for part in parts]
+    names = [part.name for part in parts]
     return pd.MultiIndex(
-        [variable_index(names), pd.Index(levels, dtype=str)],
-        codes,
-        names=["variable", "level"],
+        [levels for _, levels in coded],
+        [codes for codes, _ in coded],
+        names=names,
         verify_integrity=False,
     )
+
+
+def category_index(keys: list[Key]) -> pd.MultiIndex:
+    levels = pd.Index([level for _, level in keys], dtype=str, name="level")
+    return in_listed_order([variable_index([name for name, _ in keys]), levels])
 
 
 def on_axes(values: Array, index: pd.Index | None) -> pd.DataFrame:

@@ -1,0 +1,81 @@
+"""Label rows with their clusters a chunk at a time, on any engine."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from factormap.cluster.partition import Examples, nearest, telling_rows
+from factormap.cluster.reduction import addresses, cells_of
+from factormap.core.batch import Array
+from factormap.core.projection import Surprises
+from factormap.data.spark import SparkTable
+from factormap.data.table import Chunk
+from factormap.data.values import Coded
+from factormap.data.weights import Weights
+from factormap.engines.local import each
+from factormap.engines.projecting import Placed, Placer
+from factormap.methods.placing import Rows
+
+
+@dataclass(frozen=True)
+class Labeller:
+    """A row takes the label of its micro-cluster if it has one, or else of the nearest centre."""
+
+    centres: Array
+    unit: float = 1.0
+    level: int = 0
+    addresses: Array | None = None
+    """Sorted."""
+    labels: Array | None = None
+
+    def __call__(self, points: Array) -> Array:
+        found = nearest(points, self.centres)
+        if self.addresses is None or self.labels is None:
+            return found
+        own = addresses(cells_of(np.nan_to_num(points), self.unit), self.level)
+        at = np.minimum(np.searchsorted(self.addresses, own), len(self.labels) - 1)
+        return np.where((self.addresses[at] == own) & (found > 0), self.labels[at], found)
+
+    def column(self, placed: Placed) -> Array:
+        return self(placed.values)[:, None]
+
+
+def label(rows: Rows, data: Any, labeller: Labeller) -> Any:
+    table = rows.table(data)
+    placer = rows.placer(table, Weights(), False, False)
+    if isinstance(table, SparkTable):
+        return rows.on_spark(table, placer, ["cluster"], labeller.column, whole=True)
+    surprises, labels = Surprises(), [np.empty(0, np.intp)]
+    for placed in each(table, placer.names, placer):
+        surprises.absorb(placed.surprises)
+        labels.append(labeller(placed.values))
+    rows.report(surprises)
+    return np.concatenate(labels)
+
+
+def coded(placer: Placer, labeller: Labeller, known: Array | None, chunk: Chunk) -> Coded:
+    """The clusters as levels, from the `known` labels of all the rows if there are some."""
+    labels = None if known is None else known[chunk.offset : chunk.offset + len(chunk)]
+    if labels is None or len(labels) < len(chunk):
+        labels = labeller(placer(chunk).values)
+    return Coded(labels, [str(number) for number in range(len(labeller.centres) + 1)])
+
+
+def examples(placer: Placer, labeller: Labeller, chunk: Chunk) -> tuple[Examples, Examples]:
+    placed = placer(chunk)
+    kept = placed.masses > 0
+    index = (
+        pd.RangeIndex(chunk.offset, chunk.offset + len(chunk))
+        if placed.labels is None
+        else placed.labels
+    )
+    points = placed.values[kept]
+    return telling_rows(points, index[kept], labeller(points), labeller.centres)
+
+
+def merge_examples(
+    first: tuple[Examples, Examples], second: tuple[Examples, Examples]
+) -> tuple[Examples, Examples]:
+    return first[0].merge(second[0]), first[1].merge(second[1])

@@ -1,0 +1,144 @@
+"""What the axes mean. Everything here comes from the model alone."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from factormap.core.batch import Array, Name
+from factormap.errors import DataError, suggestion
+from factormap.interpret.significance import explained_p, normal_p
+from factormap.methods.base import Analysis
+from factormap.results import tables
+from factormap.results.cloud import Tables
+from factormap.results.roles import Role
+from factormap.results.solution import Solution, dimensions
+
+SHOWN = (Role.ACTIVE, Role.PASSIVE, Role.SUPPLEMENTARY)
+
+
+def by_axis(index: pd.Index, sort: str | None, **columns: Array) -> pd.DataFrame:
+    """Tables of points × axes as one tidy table, with the largest `sort` first on each axis."""
+    count = next(iter(columns.values())).shape[1]
+    shape = (len(index), count)
+    full = {name: np.broadcast_to(values, shape) for name, values in columns.items()}
+    axes = np.repeat(np.arange(count), len(index))
+    points = np.tile(np.arange(len(index)), count)
+    if sort is not None:
+        points = np.argsort(-full[sort], axis=0, kind="stable").T.ravel()
+    labels = [index.get_level_values(level)[points] for level in range(index.nlevels)]
+    names = pd.Index(dimensions(count), name="axis")[axes]
+    frame = pd.DataFrame({name: values[points, axes] for name, values in full.items()})
+    return frame.set_axis(tables.in_listed_order([names, *labels]))
+
+
+def describe_axes(model: Analysis) -> Tables:
+    """Relate each axis to every variable and category, active or not.
+
+    Returns
+    -------
+    Tables
+        Indexed by axis and sorted within each: `variables` (correlation), `categorical` (eta2) and
+        `categories` (estimate, v_test), each with a `p_value`. An estimate is the category's mean
+        coordinate minus the plain mean of its variable's categories. Nothing is filtered out.
+    """
+    solution = model._solution
+    columns, size = solution.columns, solution.size
+    numbers, levels = (columns.where(*SHOWN, numbers=kind) for kind in (True, False))
+    correlations, present = solution.correlations[numbers], columns.presence[numbers, None]
+    names, codes = tables.by_variable(solution, levels)
+    eta2, counts = model.eta2_, np.bincount(codes)
+    points, linked = tables.mean_points(solution, levels), solution.correlations[levels]
+    centres = np.zeros((len(names), solution.count))
+    np.add.at(centres, codes, points / counts[codes, None])
+    return Tables(
+        "Description of the axes",
+        variables=by_axis(
+            tables.variable_index(columns.names(numbers)),
+            "correlation",
+            correlation=correlations,
+            p_value=explained_p(correlations**2, 1, size * present),
+        ),
+        categorical=by_axis(
+            eta2.index,
+            "eta2",
+            eta2=eta2.to_numpy(),
+            p_value=explained_p(eta2.to_numpy(), counts[:, None] - 1, size),
+        ),
+        categories=by_axis(
+            _keys(solution, levels),
+            "v_test",
+            estimate=points - centres[codes],
+            v_test=linked * np.sqrt(size - 1),
+            p_value=explained_p(linked**2, 1, size),
+        ),
+    )
+
+
+def _keys(solution: Solution, at: Array) -> pd.MultiIndex:
+    keys = solution.margins.keys
+    return tables.category_index([(keys[j][0], keys[j][1] or "") for j in at.tolist()])
+
+
+def contribution_table(model: Analysis) -> pd.DataFrame:
+    """The table that papers print: on each axis, the points that contribute more than the average.
+
+    Variables come in order of their `variable_contribution`, and each point has its `side`.
+    """
+    solution = model._solution
+    active = solution.columns.active
+    shares = model.variable_contributions_.to_numpy()[tables.by_variable(solution, active)[1]]
+    table = by_axis(
+        _keys(solution, active),
+        None,
+        side=np.where(solution.axes > 0, "positive", "negative"),
+        contribution=solution.axes**2,
+        variable_contribution=shares,
+    )
+    axes = np.repeat(np.arange(solution.count), len(active))
+    variables = np.tile(tables.by_variable(solution, active)[1], solution.count)
+    table = table.iloc[
+        np.lexsort([-table.contribution, variables, -table.variable_contribution, axes])
+    ]
+    return table[table.contribution >= (1 - 1e-9) / len(active)]
+
+
+def _categories_of(model: Analysis, variable: Name) -> Array:
+    columns = model._solution.columns
+    levels = columns.where(*SHOWN, numbers=False)
+    at = levels[[name == variable for name in columns.names(levels)]]
+    if not at.size:
+        known = columns.variables(*SHOWN, numbers=False)
+        raise DataError(
+            f"The model has no categorical variable {variable!r}. {suggestion(variable, known)} "
+            "`with_supplementary` adds one."
+        )
+    return np.asarray(at)
+
+
+def typicality(model: Analysis, variable: Name) -> pd.DataFrame:
+    """Whether each category's mean point differs from the centre more than a random subset's."""
+    solution, at = model._solution, _categories_of(model, variable)
+    values = solution.correlations[at] * np.sqrt(solution.size - 1)
+    index = _keys(solution, at).droplevel("variable")
+    means = tables.mean_points(solution, at)
+    return by_axis(index, "statistic", mean=means, statistic=values, p_value=normal_p(values))
+
+
+def homogeneity(model: Analysis, variable: Name) -> pd.DataFrame:
+    """Whether the mean points of each two categories of a variable differ, axis by axis.
+
+    The statistic is |ȳ − ȳ′| / √(λ N/(N − 1) · (1/n + 1/n′)), and `deviation` is (ȳ − ȳ′)/√λ.
+    """
+    solution, at = model._solution, _categories_of(model, variable)
+    if len(at) > 1000:
+        raise DataError(f"{variable!r} has {len(at):,} categories, too many to compare in pairs.")
+    first, second = np.array(list(combinations(range(len(at)), 2)), np.intp).reshape(-1, 2).T
+    points, shares = tables.mean_points(solution, at), solution.margins.centre[at]
+    deviations = (points[first] - points[second]) / np.sqrt(solution.variances)
+    errors = np.sqrt((1 / shares[first] + 1 / shares[second]) / (solution.size - 1))
+    values, levels = np.abs(deviations) / errors[:, None], _keys(solution, at).get_level_values(1)
+    index = pd.MultiIndex.from_arrays([levels[first], levels[second]], names=["level", "other"])
+    return by_axis(
+        index, "statistic", deviation=deviations, statistic=values, p_value=normal_p(values)
+    )

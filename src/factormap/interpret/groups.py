@@ -1,0 +1,228 @@
+"""What sets groups of rows apart, variable by variable."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from factormap.core.batch import Array, Batch, Block, Name
+from factormap.core.moments import Moments, summarise
+from factormap.data.coder import Coder
+from factormap.data.inputs import as_table
+from factormap.data.plan import Plan
+from factormap.data.settings import Settings, names
+from factormap.data.table import Chunk
+from factormap.data.values import TEMPORAL
+from factormap.data.weights import Weights
+from factormap.engines.folding import fold
+from factormap.engines.planning import make_plan
+from factormap.errors import DataError
+from factormap.interpret.grouping import Group, Grouping, merge_groups
+from factormap.interpret.significance import explained_p, hypergeometric, normal_p
+from factormap.results import tables
+from factormap.results.cloud import Tables
+from factormap.results.roles import ordered_levels
+
+MOST_GROUPS = 1000
+
+
+def describe_groups(
+    X: Any,
+    by: Any,
+    *,
+    variables: Any = None,
+    ignore: Any = (),
+    categorical: Any = (),
+    numeric: Any = (),
+    weights: Name | None = None,
+    frequency_weights: bool = False,
+    sample_weight: Any = None,
+) -> Tables:
+    """Compare each group of rows with the whole table, in one pass.
+
+    Parameters
+    ----------
+    X : table
+    by : column name, two column names, a fitted `HCPC`, or a label for each row
+    variables : column names, optional
+        By default, all the other columns.
+
+    The other arguments are those of `FAMD`. A number is described over its observed rows, and a
+    missing answer is a level.
+
+    Returns
+    -------
+    Tables
+        `chi2` and `eta2` rank the categorical and the numeric variables by their link with the
+        groups. `categories` and `variables` are indexed by group, and sorted by `v_test` in each.
+        `share_of_category` is the part of the category that is in the group, and `share_of_class`
+        the part of the group that is in the category. Nothing is filtered out.
+    """
+    table = as_table(X, reread=True)
+    table.settle(table.types)
+    grouping = Grouping.of(by, table, {})
+    arguments = {
+        "ignore": ignore,
+        "categorical": categorical,
+        "numeric": numeric,
+        "weights": weights,
+    }
+    settings = Settings.of(arguments | {"active": variables}, True, True)
+    dates = [
+        n for n, kind in table.types.items() if kind in TEMPORAL and n not in settings.categorical
+    ]
+    own = [
+        name
+        for name in grouping.titles
+        if name in grouping.columns and not hasattr(by, "_grouping")
+    ]
+    settings = replace(
+        settings,
+        active=None if variables is None else [n for n in names(variables) if n not in own],
+        ignore=settings.ignore + own,
+        numeric=settings.numeric + dates,
+    )
+    weighing = Weights.of(weights, sample_weight, table.rows)
+    coder = Coder(make_plan(table, settings, weighing, True, not table.distributed), weighing)
+    function, merge = partial(_group_moments, coder, grouping), partial(merge_groups, Moments.merge)
+    found = fold(table, coder.names + grouping.columns, function, merge) or {}
+    if not 2 <= len(found) <= MOST_GROUPS:
+        raise _count_error(len(found))
+    groups = grouping.sorted(found)
+    labels = pd.Index([" × ".join(group) for group in groups], name="group")
+    if hasattr(by, "_grouping"):
+        labels = labels.astype(int)
+    sums = _Sums.of([found[group] for group in groups], labels, frequency_weights)
+    title = f"Description of the groups of {' × '.join(map(str, grouping.titles))}"
+    return Tables(title, **sums.of_categories(coder.plan), **sums.of_numbers())
+
+
+def _count_error(count: int) -> DataError:
+    return DataError(f"`by` must make from 2 to {MOST_GROUPS:,} groups, but makes {count:,}.")
+
+
+def _group_moments(coder: Coder, grouping: Grouping, chunk: Chunk) -> dict[Group, Moments]:
+    """No column is crossed with another, so a group's moments are only its sums and squares."""
+    block, weights = coder.block(chunk, coder.plan.active), coder.weights(chunk)
+    (codes, groups), found = grouping.split(chunk), {}
+    if len(groups) > MOST_GROUPS:
+        raise _count_error(len(groups))
+    for code, group in enumerate(groups):
+        rows = np.flatnonzero((codes == code) & (True if weights is None else weights > 0))
+        if rows.size:
+            own = None if weights is None else weights[rows]
+            found[group] = summarise(Batch(Block.empty(len(rows)), block.take(rows), own))
+    return found
+
+
+@dataclass(frozen=True)
+class _Sums:
+    """Groups × columns, about the whole table's means, and scaled so that weights sum to N."""
+
+    whole: Moments
+    groups: pd.Index
+    size: float
+    sizes: Array
+    present: Array
+    sums: Array
+    squares: Array
+
+    @classmethod
+    def of(cls, parts: list[Moments], groups: pd.Index, frequencies: bool) -> "_Sums":
+        whole = reduce(Moments.merge, parts)
+        parts = [part.aligned(whole.keys, 0) for part in parts]
+        parts = [part.moved(part.shift - whole.shift) for part in parts]
+        size = whole.sample.size(frequencies)
+
+        def stacked(get: Callable[[Moments], Any]) -> Array:
+            return np.asarray([get(part) * (size / whole.sample.weight) for part in parts])
+
+        sums = stacked(lambda m: m.sums), stacked(lambda m: m.squares)
+        return cls(
+            whole,
+            groups,
+            size,
+            stacked(lambda m: m.sample.weight),
+            stacked(Moments.observed),
+            *sums,
+        )
+
+    def _tidy(self, index: pd.Index, **columns: Array) -> pd.DataFrame:
+        values = columns["v_test"]
+        groups = np.repeat(np.arange(len(values)), len(index))
+        points = np.argsort(-values, axis=1, kind="stable").ravel()
+        frame = pd.DataFrame(
+            {n: np.broadcast_to(v, values.shape)[groups, points] for n, v in columns.items()}
+        )
+        labels = [index.get_level_values(level)[points] for level in range(index.nlevels)]
+        return frame.set_axis(tables.in_listed_order([self.groups[groups], *labels]))
+
+    def of_categories(self, plan: Plan) -> dict[str, pd.DataFrame]:
+        levels: dict[Name, list[str]] = {name: [] for name in plan.active.categoricals}
+        for name, level in self.whole.keys:
+            if name in levels:
+                levels[name].append(str(level))
+        levels = {
+            name: ordered_levels(plan, name, own) for name, own in levels.items() if len(own) > 1
+        }
+        keys = [(name, level) for name, own in levels.items() for level in own]
+        counts = self.sums[:, [self.whole.position[key] for key in keys]]
+        totals, sizes = counts.sum(axis=0), self.sizes[:, None]
+        expected = sizes * totals / self.size
+        lengths = np.array([len(own) for own in levels.values()], np.intp)
+        cells = ((counts - expected) ** 2 / expected).sum(axis=0)
+        chi2 = np.bincount(np.repeat(np.arange(len(lengths)), lengths), cells)
+        freedom = (lengths - 1) * (len(sizes) - 1)
+        overall = pd.DataFrame(
+            {"statistic": chi2, "df": freedom, "p_value": special.chdtrc(freedom, chi2)},
+            tables.variable_index(list(levels)),
+        )
+        margins = (np.broadcast_to(margin, counts.shape).flatten() for margin in (totals, sizes))
+        p, values = hypergeometric(counts.flatten(), next(margins), next(margins), self.size)
+        return {
+            "chi2": overall.sort_values(["p_value", "statistic"], ascending=[True, False]),
+            "categories": self._tidy(
+                tables.category_index(list(keys)),
+                v_test=values.reshape(counts.shape),
+                share_of_category=counts / totals,
+                share_of_class=counts / sizes,
+                share_overall=totals / self.size,
+                p_value=p.reshape(counts.shape),
+            ),
+        }
+
+    def of_numbers(self) -> dict[str, pd.DataFrame]:
+        whole, at = self.whole, self.whole.numbers
+        size = self.present[:, at].sum(axis=0)
+        mean = tables.ratio(self.sums[:, at].sum(axis=0), size)
+        variance = tables.ratio(self.squares[:, at].sum(axis=0), size) - mean**2
+        varying = variance > (1e-15 * whole.shift[at]) ** 2
+        at, size, mean, variance = at[varying], size[varying], mean[varying], variance[varying]
+        counts = self.present[:, at]
+        seen = np.where(counts > 0, counts, np.nan)
+        means = self.sums[:, at] / seen
+        gaps = np.nan_to_num(means - mean)
+        values = gaps * np.sqrt(
+            tables.ratio(counts * np.maximum(size - 1, 0), variance * (size - counts))
+        )
+        eta2 = (counts * gaps**2).sum(axis=0) / (size * variance)
+        index = tables.variable_index([whole.keys[j][0] for j in at])
+        p = explained_p(eta2, (counts > 0).sum(axis=0) - 1, size)
+        return {
+            "eta2": pd.DataFrame({"eta2": eta2, "p_value": p}, index).sort_values(
+                "eta2", ascending=False
+            ),
+            "variables": self._tidy(
+                index,
+                v_test=values,
+                mean=whole.shift[at] + means,
+                overall_mean=whole.shift[at] + mean,
+                sd=np.sqrt(np.maximum(self.squares[:, at] / seen - means**2, 0.0)),
+                overall_sd=np.sqrt(variance),
+                p_value=normal_p(values),
+            ),
+        }
