@@ -1,0 +1,160 @@
+"""Each map described once, as data. Matplotlib and Plotly only draw it."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from factormap.core.batch import MISSING, Key
+from factormap.errors import DataError
+from factormap.methods.base import Analysis
+from factormap.results.cloud import Cloud
+
+PALETTE = ("#0072B2", "#D55E00", "#009E73", "#AA4499", "#B8860B", "#332288", "#444444")
+"""Okabe and Ito's and Tol's hues for colour-blind readers, all dark enough to print text in."""
+
+
+@dataclass(frozen=True)
+class Map:
+    """Labelled points on the kept axes.
+
+    Attributes
+    ----------
+    points : DataFrame
+        `label`; `group`, which sets the colour; `role`, one of "active", "passive" and
+        "supplementary"; `priority`, highest for the label to place first; and `dim1`, `dim2`, …
+    circle : bool
+        Whether the points are correlations, drawn as arrows in the unit circle.
+    inertias : DataFrame or None
+        What each point contributes, or would if it were active, to each axis's variance.
+    """
+
+    title: str
+    points: pd.DataFrame
+    axis_titles: dict[str, str]
+    circle: bool = False
+    inertias: pd.DataFrame | None = None
+
+    def ranked(self, plane: list[str]) -> pd.DataFrame:
+        """The points, with their priorities on these axes alone."""
+        if self.inertias is None:
+            return self.points
+        return self.points.assign(priority=self.inertias[plane].sum(axis=1))
+
+
+def axis_titles(model: Analysis) -> dict[str, str]:
+    """Each kept axis with its share of the inertia; in an MCA, with its modified rate."""
+    table = model.eigenvalues_.iloc[: model.n_components_]
+    shares, kind = table["share"], ""
+    if "benzecri_share" in table and table["benzecri_share"].iloc[0] > 0:
+        shares, kind = table["benzecri_share"], "Benzécri's modified rate "
+    return {
+        axis: f"Axis {number} ({kind}{share:.1%})"
+        for number, (axis, share) in enumerate(shares.items(), 1)
+    }
+
+
+def category_labels(keys: Iterable[Key]) -> list[str]:
+    """Each level, after its variable where it says too little alone: "yes", "3", "(missing)"."""
+    pairs = [(name, str(level)) for name, level in keys]
+    uses = Counter(level for _, level in pairs)
+
+    def telling(level: str) -> bool:
+        vague = level.casefold() in (MISSING, "yes", "no", "true", "false")
+        return uses[level] == 1 and not vague and any(map(str.isalpha, level.replace("inf", "")))
+
+    return [level if telling(level) else f"{name}: {level}" for name, level in pairs]
+
+
+def described(
+    coordinates: pd.DataFrame, role: str, group: Any, masses: Any = 1.0
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Some points of one role, labelled by their index, and their inertias."""
+    values = coordinates.reset_index(drop=True)
+    inertias = (values**2).mul(np.asarray(masses), axis=0) if len(values) else values
+    points = pd.DataFrame({"label": [str(name) for name in coordinates.index]}, dtype=object)
+    points = points.assign(group=group, role=role, priority=inertias.sum(axis=1))
+    return points.join(values), inertias
+
+
+def assembled(
+    title: str,
+    model: Analysis,
+    parts: Iterable[tuple[pd.DataFrame, pd.DataFrame]],
+    circle: bool = False,
+) -> Map:
+    """The map of some `described` sets of points. It may have none."""
+    sets = list(parts)
+    filled = [part for part in sets if len(part[0])] or sets[:1]
+    points, inertias = (pd.concat(side, ignore_index=True) for side in zip(*filled, strict=True))
+    return Map(title, points, axis_titles(model), circle, inertias)
+
+
+def category_map(model: Analysis) -> Map:
+    """The active, passive and supplementary categories, grouped by variable."""
+    clouds = {
+        "active": model.categories_,
+        "passive": model.passive_categories_,
+        "supplementary": model.supplementary_categories_,
+    }
+    parts = [
+        described(cloud.coordinates, role, [str(n) for n, _ in cloud.counts.index], cloud.counts)
+        for role, cloud in clouds.items()
+    ]
+    found = assembled("Categories", model, parts)
+    labels = category_labels(key for cloud in clouds.values() for key in cloud.counts.index)
+    return replace(found, points=found.points.assign(label=labels))
+
+
+def variable_map(model: Analysis) -> Map:
+    """The correlations of the numeric variables with the axes; in an MFA, by group."""
+    groups = getattr(model, "groups", None) and model._plan.settings.groups
+    owners = {name: str(group) for group, names in (groups or {}).items() for name in names}
+    parts = [
+        described(cloud.correlations, role, [owners.get(n, role) for n in cloud.cos2.index])
+        for role, cloud in _by_role(model, "variables", "numeric variables").items()
+    ]
+    return assembled("Correlation circle", model, parts, circle=True)
+
+
+def column_map(model: Analysis) -> Map:
+    """The columns of counts of a CA, or of an MFA's frequency groups."""
+    parts = [
+        described(cloud.coordinates, role, "columns", cloud.masses)
+        for role, cloud in _by_role(model, "columns", "columns of counts").items()
+    ]
+    return assembled("Columns", model, parts)
+
+
+def group_map(model: Analysis) -> Map:
+    """The groups of an MFA, by their Lg with the axes."""
+    parts = [
+        described(cloud.coordinates, role, role)
+        for role, cloud in _by_role(model, "groups", "groups of variables").items()
+    ]
+    return assembled("Groups", model, parts)
+
+
+def eta2_map(model: Analysis) -> Map:
+    """How much of each axis a variable accounts for: η² if it is categorical, r² if numeric."""
+    eta2 = model.eta2_
+    active = eta2.index.isin(model.variable_contributions_.index)
+    parts = [
+        described(eta2[active], "active", "categorical"),
+        described(eta2[~active], "supplementary", "categorical"),
+    ]
+    clouds = _by_role(model, "variables", "numeric variables")
+    parts += [described(cloud.cos2, role, "numeric") for role, cloud in clouds.items()]
+    return assembled("Variables", model, parts)
+
+
+def _by_role(model: Analysis, name: str, what: str) -> dict[str, Cloud]:
+    if not hasattr(type(model), f"{name}_"):
+        raise DataError(f"This {type(model).__name__} has no {what} to draw.")
+    return {
+        "active": getattr(model, f"{name}_"),
+        "supplementary": getattr(model, f"supplementary_{name}_"),
+    }
