@@ -8,7 +8,7 @@ demo: $(READY)
 	mkdir -p build
 	$(BIN)/factormap mca src/factormap/datasets/anes96.csv \
 		--active self_placement,clinton_placement,dole_placement,party,education \
-		--supplementary vote,age --plot build/map.png --coordinates build/rows.csv
+		--supplementary vote,age --clusters auto --plot build/map.png --report build/report.html
 
 test: lint
 	$(BIN)/pytest

@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from factormap.methods.mfa import MFA as MFA
     from factormap.methods.pca import PCA as PCA
     from factormap.present import plot as plot
+    from factormap.present.report import report as report
+    from factormap.present.workbook import to_excel as to_excel
     from factormap.storage import load as load
     from factormap.storage import save as save
 
@@ -51,6 +53,8 @@ _HOMES = {
     "homogeneity": "interpret.axes",
     "load": "storage",
     "read": "data.files.reader",
+    "report": "present.report",
+    "to_excel": "present.workbook",
     "save": "storage",
     "scan": "data.files.reader",
     "select_axes": "interpret.retention",

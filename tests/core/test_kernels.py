@@ -1,6 +1,7 @@
 """Each kernel against the dense product that it stands for."""
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from support import assert_close
 
@@ -8,6 +9,7 @@ from factormap.core.batch import Batch, Block
 from factormap.core.burt import burt
 from factormap.core.indicators import Indicators
 from factormap.core.moments import summarise
+from factormap.data.values import as_dictionary
 
 SIZES = [[2] * 11, [5] * 7, [1, 3, 1, 1, 4], [40, 2, 3, 200], [300, 2, 5]]
 
@@ -64,3 +66,18 @@ def test_moments_of_a_mixed_batch(numbers, rows, order):
     assert_close(moments.sums, weights @ table, 1e-12)
     assert_close(moments.squares, weights @ table**2, 1e-12)
     assert_close(moments.cross, (table.T * weights)[: numbers + 7] @ table, 1e-12)
+
+
+@pytest.mark.parametrize("kind", [pa.string(), pa.large_string()])
+@pytest.mark.parametrize("distinct", [1, 40, 250, 251])
+def test_codes_of_strings(kind, distinct):
+    # Strings of every length, and long ones that differ only in the middle.
+    words = ["é" * (k // 2) + "x" * (k % 2) for k in range(25)] + [
+        f"{'a' * 9}{k:03}{'z' * 12}" for k in range(226)
+    ]
+    strings = np.array([*words[:distinct], None], object)[
+        np.random.default_rng(0).integers(distinct + 1, size=30_000)
+    ]
+    whole = pa.array(strings, kind)
+    chunked = pa.chunked_array([whole[:7], whole[7:7], pa.array(strings[7:], kind)])
+    assert as_dictionary(chunked[3:]).to_pylist() == strings[3:].tolist()

@@ -11,7 +11,7 @@ from support import assert_close, assert_same_model, measurements, survey, with_
 import factormap as fm
 from factormap.cli import main
 from factormap.data.binning import Distribution
-from factormap.data.files import progress
+from factormap.data.files import parsing, progress
 from factormap.engines import local
 from factormap.methods.placing import Rows
 
@@ -82,3 +82,11 @@ def test_a_progress_bar_shows_only_on_a_terminal(large, monkeypatch, terminal):
     monkeypatch.setattr(progress, "DELAY", 0)
     fm.MCA().fit(large[0])
     assert ("Reading" in screen.getvalue()) == terminal
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_blocks_that_are_cut_inside_a_quoted_cell(tmp_path, monkeypatch, ending):
+    monkeypatch.setattr(parsing, "BLOCK", 97)
+    table = survey().assign(remark=[f'one{ending}"two"{ending}{i}' for i in range(200)])
+    table.to_csv(tmp_path / "a.csv", index=False, lineterminator=ending)
+    pd.testing.assert_frame_equal(fm.read(tmp_path / "a.csv"), table)

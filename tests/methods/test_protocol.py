@@ -87,6 +87,16 @@ def test_editing_a_table_leaves_the_model_alone(method):
     assert_same_model(model, method.fit(table))
 
 
+def test_models_print_a_summary(method):
+    table = method.described()
+    assert repr(method.make(table, 3)).startswith(f"{method.name}(")
+    with quietly():
+        model = method.fit(table.assign(**{"<b>": 0.0}))
+    assert repr(model).startswith(f"{method.name} of 200 rows")
+    assert f"{model.eigenvalues_['share'].iloc[0]:.1%}" in repr(model)
+    assert "&lt;b&gt;" in model._repr_html_()
+
+
 def test_clouds_print():
     cloud = fm.MCA().fit(survey().replace("a", "<b>")).categories_
     assert "Active categories: 14 points" in repr(cloud)

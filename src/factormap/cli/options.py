@@ -110,6 +110,12 @@ class Run:
     """Write the rows' coordinates to a .csv or .parquet file."""
     plot: Annotated[Path | None, Parameter(group=OUTPUT)] = None
     """Draw the main map to a .png, .pdf or .svg file."""
+    report: Annotated[Path | None, Parameter(group=OUTPUT)] = None
+    """Write an interactive report, as one .html file that works offline."""
+    excel: Annotated[Path | None, Parameter(group=OUTPUT)] = None
+    """Write every table to an .xlsx workbook."""
+    excel_rows: Annotated[bool, Parameter(group=OUTPUT)] = True
+    """Include the rows' tables in the workbook."""
     save: Annotated[Path | None, Parameter(group=OUTPUT)] = None
     """Save the model, for `factormap transform` or `factormap.load`."""
 

@@ -13,7 +13,7 @@ import factormap as fm
 from factormap.cli.options import Layout, Run, assignments, number, tell
 from factormap.cluster.partition import nearest
 from factormap.data.kinds import id_like
-from factormap.data.output import replacing
+from factormap.data.output import check_distinct, replacing
 from factormap.data.table import Table
 from factormap.data.weights import Weights
 from factormap.engines.selecting import rows_with
@@ -21,11 +21,18 @@ from factormap.errors import DataError, listing
 from factormap.methods.base import Analysis
 from factormap.present import coordinates, summary
 
-SUFFIXES = {"coordinates": [".csv", ".parquet"], "plot": [".png", ".pdf", ".svg"]}
+SUFFIXES = {
+    "report": [".html", ".htm"],
+    "excel": [".xlsx"],
+    "coordinates": [".csv", ".parquet"],
+    "plot": [".png", ".pdf", ".svg"],
+}
 
 
 def analyse(model: Analysis, file: Path, run: Run) -> None:
-    outputs = {name: getattr(run, name) for name in ("coordinates", "plot", "save")}
+    outputs = {
+        name: getattr(run, name) for name in ("coordinates", "plot", "report", "excel", "save")
+    }
     with ExitStack() as stack:  # if any output fails, none appears
         drafts = _drafts(stack, outputs, [file])
         table = fm.scan(file, **vars(run.layout))
@@ -45,7 +52,19 @@ def analyse(model: Analysis, file: Path, run: Run) -> None:
         if "coordinates" in drafts:
             coordinates.write(_frames(clusters or model, table, fitted=True), drafts["coordinates"])
         if "plot" in drafts:
-            fm.plot.main_map(model, table).savefig(drafts["plot"])
+            fm.plot.main_map(model, table, clusters).savefig(drafts["plot"])
+        if "report" in drafts:
+            fm.report(
+                model,
+                table,
+                drafts["report"],
+                clusters=clusters,
+                title=file.name,
+                sample_weight=weights,
+            )
+        if "excel" in drafts:
+            rows = table if run.excel_rows else None
+            fm.to_excel(model, rows, drafts["excel"], clusters=clusters, sample_weight=weights)
         if "save" in drafts:
             fm.save(clusters or model, drafts["save"])
     if run.json:
@@ -82,12 +101,7 @@ def _drafts(
         if option in SUFFIXES and path.suffix.lower() not in SUFFIXES[option]:
             raise DataError(f"--{option} takes a name that ends in {listing(SUFFIXES[option])}.")
         target = path.expanduser().resolve()
-        for source in (source.expanduser().resolve() for source in inputs):
-            same = target.exists() and source.exists() and target.samefile(source)
-            if same or target.is_relative_to(source):
-                raise DataError(
-                    f"--{option} would overwrite the input {source.name!r}. Choose another path."
-                )
+        check_distinct(path, inputs)
         if target in taken:
             raise DataError(f"Two outputs are both named {str(path)!r}. Give each its own name.")
         taken.add(target)

@@ -64,6 +64,16 @@ def _popcount(_: Any, word: Any) -> Any:
     return types.int64(types.uint64), build
 
 
+def _word_at(_: Any, data: Any, start: Any) -> Any:
+    """The 8 bytes from flat position `start`, at any alignment."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        at = pointer(context, builder, data, arguments[0], arguments[1], ir.IntType(64))
+        return builder.load(at, align=1)
+
+    return types.uint64(data, types.intp), build
+
+
 def _matches(_: Any, codes: Any, start: Any, level: Any) -> Any:
     """One bit for each of the 64 bytes from flat position `start`: set where it equals `level`."""
 
@@ -138,5 +148,6 @@ def _pass(
 
 add_tile_1, add_tile_2, add_tile_3 = _tile(1), _tile(2), _tile(3)
 popcount = intrinsic(_popcount)
+word_at = intrinsic(_word_at)
 matches = intrinsic(_matches)
 add_lanes = intrinsic(_add_lanes)

@@ -5,7 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from itertools import chain, islice
 from typing import Any, TypeVar
@@ -75,7 +75,7 @@ def ranges(length: int, work: int) -> list[slice]:
 
 
 def in_order(
-    function: Callable[[Item], Result], items: Iterable[Item]
+    function: Callable[[Item], Result], items: Iterable[Item], multiplies: bool = True
 ) -> Generator[Result, None, None]:
     """`function` of each item, on a pool of threads. Only a few items are held at a time."""
     items, threads = iter(items), thread_count()
@@ -93,7 +93,7 @@ def in_order(
 
     pending: deque[Future[Result]] = deque()
     # A pool for each call costs little, and leaves no thread behind for a fork to lose.
-    with one_blas_thread(), ThreadPoolExecutor(threads) as pool:
+    with one_blas_thread() if multiplies else nullcontext(), ThreadPoolExecutor(threads) as pool:
         for item in items:
             pending.append(pool.submit(call, item))
             if len(pending) > threads:

@@ -3,7 +3,7 @@
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -26,3 +26,17 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def check_distinct(output: str | os.PathLike[str], inputs: Iterable[object]) -> None:
+    """Refuse to write over an input file, or into an input folder."""
+    target = Path(output).expanduser().resolve()
+    for given in inputs:
+        if isinstance(given, str | os.PathLike):
+            source = Path(given).expanduser().resolve()
+            same = target.exists() and source.exists() and target.samefile(source)
+            if same or target.is_relative_to(source):
+                raise DataError(
+                    f"Writing {os.fspath(output)!r} would overwrite the input {source.name!r}. "
+                    "Choose another path."
+                )

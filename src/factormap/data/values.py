@@ -13,8 +13,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from factormap.core.batch import MISSING, Array, Name
+from factormap.core.strings import StringCodes
 from factormap.errors import DataError, listing
 
+MANY_STRINGS = 20_000
+"""Fewer strings than this are not worth compiling a kernel for."""
 MICROSECONDS_A_DAY = 86_400_000_000
 NUMBER = re.compile(r"\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*", re.ASCII)
 
@@ -168,13 +171,36 @@ def _arrow_levels(values: pa.Array | pa.ChunkedArray) -> Coded:
     if values.type == pa.uuid():
         values = pa.array([None if v is None else str(v) for v in values.to_pylist()], pa.string())
     if not pa.types.is_dictionary(values.type):
-        values = pc.dictionary_encode(values)
+        values = as_dictionary(values)
     if isinstance(values, pa.ChunkedArray):
         values = values.chunk(0) if values.num_chunks == 1 else _unified(values)
     indices = values.indices
     if indices.null_count:
         indices = indices.cast(pa.int32()).fill_null(-1)
     return Coded(indices.to_numpy(), labels(values.dictionary))
+
+
+def as_dictionary(values: pa.Array | pa.ChunkedArray) -> pa.DictionaryArray:
+    many = len(values) >= MANY_STRINGS and values.type in (pa.string(), pa.large_string())
+    if many and (coded := _few_strings(values)) is not None:
+        return coded
+    coded = pc.dictionary_encode(values)
+    return _unified(coded) if isinstance(coded, pa.ChunkedArray) else coded
+
+
+def _few_strings(values: pa.Array | pa.ChunkedArray) -> pa.DictionaryArray | None:
+    known, codes, done = StringCodes(), np.empty(len(values), np.uint8), 0
+    width = np.int32 if values.type == pa.string() else np.int64
+    for chunk in filter(len, getattr(values, "chunks", [values])):
+        _, ends, data = chunk.buffers()
+        offsets = np.frombuffer(ends, width, chunk.offset + len(chunk) + 1)[chunk.offset :]
+        if not known.code(
+            offsets, np.frombuffer(data or b"", np.uint8), codes[done : done + len(chunk)]
+        ):
+            return None
+        done += len(chunk)
+    indices = pa.array(codes, mask=np.asarray(values.is_null()) if values.null_count else None)
+    return pa.DictionaryArray.from_arrays(indices, pa.array(known.strings, pa.string()), safe=False)
 
 
 def _unified(values: pa.ChunkedArray) -> pa.DictionaryArray:

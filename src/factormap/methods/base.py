@@ -25,6 +25,7 @@ from factormap.errors import DataError, suggestion, warn
 from factormap.methods import placing, rebuilding, solving
 from factormap.results import tables
 from factormap.results.cloud import Cloud
+from factormap.results.overview import Summarised, headline, shown_eigenvalues
 from factormap.results.roles import Role
 from factormap.results.solution import Metric, Problem, Solution
 
@@ -46,7 +47,7 @@ class UnsolvedError(DataError, AttributeError):
 
 
 @dataclass(eq=False, repr=False)
-class Analysis(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class Analysis(Summarised, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """A geometric analysis of a table, as a scikit-learn transformer."""
 
     n_components: int | None = 5
@@ -260,6 +261,15 @@ class Analysis(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
     # Results
+
+    def _overview(self) -> tuple[str, pd.DataFrame, list[str]] | None:
+        if not self.__sklearn_is_fitted__() or not hasattr(self, "eigenvalues_"):
+            return None
+        return (
+            headline(type(self).__name__, self._solution),
+            shown_eigenvalues(self.eigenvalues_),
+            self.notes_,
+        )
 
     @property
     def eigenvalues_(self) -> pd.DataFrame:

@@ -10,10 +10,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from factormap.errors import plural
 from factormap.methods.base import Analysis
+from factormap.results import overview
 from factormap.results.cloud import Cloud, short
-from factormap.results.roles import Role
 
 CLOUDS = [
     "groups",
@@ -27,12 +26,6 @@ CLOUDS = [
     "supplementary_categories",
 ]
 MOST_AXES, MOST_POINTS = 10, 40
-RATES = {
-    "share": "share",
-    "cumulative": "cumulative",
-    "benzecri_share": "Benzécri",
-    "greenacre_share": "Greenacre",
-}
 MEASURES = {"coordinates": "coord", "contributions": "ctr %", "v_test": "v-test", "cos2": "cos²"}
 
 
@@ -43,13 +36,7 @@ def clouds(model: Analysis) -> dict[str, Cloud]:
 
 
 def headline(model: Analysis) -> str:
-    solution = model._solution
-    columns = solution.columns
-    parts = [plural(len(columns.variables(Role.ACTIVE, Role.PASSIVE)), "active variable")]
-    if levels := len(columns.where(Role.ACTIVE, numbers=False)):
-        parts.append(f"{levels:,} active categories")
-    rows = plural(solution.margins.sample.rows, "row")
-    return f"{type(model).__name__} of {rows}: {', '.join(parts)}"
+    return overview.headline(type(model).__name__, model._solution)
 
 
 def show(model: Analysis, clusters: Any, console: Console) -> None:
@@ -98,14 +85,11 @@ def _table(title: str, caption: str | None, labels: list[str], numbers: list[str
 
 
 def _eigenvalues(frame: pd.DataFrame) -> Table:
-    rates = [name for name in RATES if name in frame]
     caption = f"First {MOST_AXES} of {len(frame):,} axes" if len(frame) > MOST_AXES else None
-    table = _table(
-        "Eigenvalues", caption, ["axis"], ["eigenvalue", *(RATES[name] for name in rates)]
-    )
-    for axis, row in frame.head(MOST_AXES).iterrows():
-        shares = ["" if np.isnan(row[name]) else f"{row[name]:.1%}" for name in rates]
-        table.add_row(axis, f"{row['eigenvalue']:#.4g}", *shares)
+    shown = overview.shown_eigenvalues(frame, MOST_AXES)
+    table = _table("Eigenvalues", caption, ["axis"], list(shown.columns))
+    for row in shown.itertuples():
+        table.add_row(*row)
     return table
 
 

@@ -11,15 +11,14 @@ import chardet
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 from clevercsv import Detector
 
 from factormap.data.files.grid import Grid, Record
 from factormap.data.files.options import MOST_CELL_BYTES, Options, option
+from factormap.data.files.parsing import BLOCK, Parser
 from factormap.data.files.progress import progress
 from factormap.errors import DataError, Note, listing
 
-BLOCK = 4 * MOST_CELL_BYTES
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 ENCODINGS = [
     "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman",
@@ -183,47 +182,23 @@ class Delimited(Grid):
         )
 
     def _raw_tables(self) -> Iterator[tuple[pa.Table, int]]:
-        ragged: list[None] = []
-
-        def pass_over(row: pyarrow.csv.InvalidRow) -> str:
-            if row.text.strip(f" \t\0\x1a{self.delimiter}{self.quote}"):
-                ragged.append(None)
-            return "skip"
-
         file, stream = self._open()
-        utf8 = self.encoding.lower().replace("_", "-") in ("utf-8", "utf8", "utf-8-sig")
-        if not utf8:
+        if self.encoding.lower().replace("_", "-") not in ("utf-8", "utf8", "utf-8-sig"):
             stream = pa.transcoding_input_stream(stream, self.encoding, "utf-8")
         above = "".join(islice(self._lines(), self.start)).encode()
+        parser = Parser(self.columns, self.delimiter, self.quote, self.escape)
         try:
             if stream.read(len(above)) != above:
                 stream.read(len("\ufeff".encode()))
-            reader = pyarrow.csv.open_csv(
-                stream,
-                pyarrow.csv.ReadOptions(
-                    column_names=self.columns, block_size=BLOCK, use_threads=False
-                ),
-                pyarrow.csv.ParseOptions(
-                    delimiter=self.delimiter,
-                    quote_char=self.quote,
-                    escape_char=self.escape or False,
-                    newlines_in_values=True,
-                    ignore_empty_lines=self.width > 1,  # a lone column's gaps are counted
-                    invalid_row_handler=pass_over,
-                ),
-                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(self.columns, pa.string())),
-            )
-            with progress(self.path.name, file.size()) as advance, reader:
-                for batch in reader:
-                    self._check_cells(batch)
+            with progress(self.path.name, file.size()) as advance, stream:
+                for table, ragged in parser.tables(stream):
+                    for batch in table.to_batches():
+                        self._check_cells(batch)
                     advance(file.tell())
-                    yield pa.Table.from_batches([batch]), len(ragged)
-                    ragged.clear()
-                yield reader.schema.empty_table(), len(ragged)
+                    yield table, ragged
         except (pa.ArrowInvalid, UnicodeError) as error:
-            if "Empty CSV" not in str(error):
-                self._check_records()
-                raise DataError(f"Cannot read {self.path.name}: {error}") from None
+            self._check_records()
+            raise DataError(f"Cannot read {self.path.name}: {error}") from None
 
     def _check_cells(self, batch: pa.RecordBatch) -> None:
         """Look closer at a file with a huge cell, or with a cell that may have swallowed rows."""

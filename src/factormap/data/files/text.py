@@ -20,7 +20,7 @@ from factormap.data.files import cells
 from factormap.data.files.grid import Grid
 from factormap.data.files.spelling import Evidence, Spelling, commonest_spellings, fold
 from factormap.data.table import Chunk, Expectations, MisjudgedError, Table
-from factormap.data.values import Type, Values, decode
+from factormap.data.values import Type, Values, as_dictionary, decode
 from factormap.errors import DataError, Note, listing, note, plural
 
 HEAD = 2048
@@ -124,9 +124,8 @@ class TextTable(Table):
             return plain
         if not few and spelling.reading == "text" and name not in self._levels:
             return cells.tidy(column.combine_chunks())
-        coded = pc.dictionary_encode(column)
-        indices = pa.concat_arrays([chunk.indices for chunk in coded.chunks])
-        text = cells.tidy(coded.chunks[-1].dictionary)
+        coded = as_dictionary(column)
+        indices, text = coded.indices, cells.tidy(coded.dictionary)
         values = self._merged(name, text) if spelling.reading == "text" else self._read(name, text)
         if few or spelling.reading == "text":
             return pa.DictionaryArray.from_arrays(indices, values, safe=False)
