@@ -45,15 +45,20 @@ class Map:
         return self.points.assign(priority=self.inertias[plane].sum(axis=1))
 
 
+def modified_rates(model: Analysis) -> pd.Series | None:
+    """Benzécri's rates, for an MCA in which some axis has one."""
+    rates = model.eigenvalues_.get("benzecri_share")
+    return rates if rates is not None and rates.iloc[0] > 0 else None
+
+
 def axis_titles(model: Analysis) -> dict[str, str]:
     """Each kept axis with its share of the inertia; in an MCA, with its modified rate."""
-    table = model.eigenvalues_.iloc[: model.n_components_]
-    shares, kind = table["share"], ""
-    if "benzecri_share" in table and table["benzecri_share"].iloc[0] > 0:
-        shares, kind = table["benzecri_share"], "Benzécri's modified rate "
+    shares, kind = modified_rates(model), "Benzécri's modified rate "
+    if shares is None:
+        shares, kind = model.eigenvalues_["share"], ""
     return {
         axis: f"Axis {number} ({kind}{share:.1%})"
-        for number, (axis, share) in enumerate(shares.items(), 1)
+        for number, (axis, share) in enumerate(shares.head(model.n_components_).items(), 1)
     }
 
 
@@ -64,15 +69,16 @@ def category_labels(keys: Iterable[Key]) -> list[str]:
 
     def telling(level: str) -> bool:
         vague = level.casefold() in (MISSING, "yes", "no", "true", "false")
-        return uses[level] == 1 and not vague and any(map(str.isalpha, level.replace("inf", "")))
+        number = not level.replace("inf", "").strip("0123456789.,-–+<>≤≥()[] ")
+        return uses[level] == 1 and not vague and not number
 
     return [level if telling(level) else f"{name}: {level}" for name, level in pairs]
 
 
 def described(
-    coordinates: pd.DataFrame, role: str, group: Any, masses: Any = 1.0
+    coordinates: pd.DataFrame, role: Any, group: Any, masses: Any = 1.0
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Some points of one role, labelled by their index, and their inertias."""
+    """Some points, labelled by their index, and their inertias."""
     values = coordinates.reset_index(drop=True)
     inertias = (values**2).mul(np.asarray(masses), axis=0) if len(values) else values
     points = pd.DataFrame({"label": [str(name) for name in coordinates.index]}, dtype=object)
@@ -149,6 +155,25 @@ def eta2_map(model: Analysis) -> Map:
     clouds = _by_role(model, "variables", "numeric variables")
     parts += [described(cloud.cos2, role, "numeric") for role, cloud in clouds.items()]
     return assembled("Variables", model, parts)
+
+
+def partial_axis_map(model: Analysis, count: int = 2) -> Map:
+    """The first axes of each group's own analysis, by their correlations with an MFA's axes."""
+    parts = []
+    for role, cloud in _by_role(model, "groups", "groups of variables").items():
+        for group in cloud.coordinates.index:
+            own = model.partial_axes_.correlations.loc[group].head(count)
+            labels = [f"{group} {number + 1}" for number in range(len(own))]
+            parts.append(described(own.set_axis(labels), role, str(group)))
+    return assembled("Partial axes", model, parts, circle=True)
+
+
+def contributions(model: Analysis) -> pd.DataFrame:
+    """The contributions of all the active columns and categories, by label."""
+    levels = model.categories_.contributions
+    clouds = [model.variables_, getattr(model, "columns_", ())]
+    tables = [cloud.contributions for cloud in clouds if isinstance(cloud, Cloud)]
+    return pd.concat([*tables, levels.set_axis(category_labels(levels.index))])
 
 
 def _by_role(model: Analysis, name: str, what: str) -> dict[str, Cloud]:

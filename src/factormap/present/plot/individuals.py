@@ -1,0 +1,257 @@
+"""Maps of the rows, alone or with the columns."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+
+from factormap.cluster.hcpc import HCPC
+from factormap.data.inputs import as_table
+from factormap.data.settings import check_choice, check_count
+from factormap.data.table import Table
+from factormap.errors import DataError, listing
+from factormap.interpret import structured
+from factormap.methods.base import Analysis
+from factormap.methods.mfa import MFA
+from factormap.present import maps
+from factormap.present.maps import PALETTE
+from factormap.present.plot import scatter, style
+from factormap.present.plot.cloud import RowCloud, caption
+from factormap.present.plot.sheet import GREY, MOST_ENTRIES, Looks, Sheet, looks_of
+
+MOST_NAMED = 100
+"""More rows than this go without labels, unless asked."""
+FEWEST_FOR_ELLIPSE = 3
+
+
+def rows(
+    model: Analysis,
+    X: Any,
+    axes: tuple[int, int] = (1, 2),
+    ax: Axes | None = None,
+    *,
+    color: Any = None,
+    ellipses: bool | str | None = None,
+    supplementary: Any = None,
+    labels: bool | None = None,
+    level: float = 0.95,
+    sample_weight: Any = None,
+) -> Figure:
+    """The cloud of the rows; past 10,000 of them, its density.
+
+    Parameters
+    ----------
+    X : table
+    color : optional
+        A column's name, a fitted `HCPC`, "cos2", or a value for each row.
+    ellipses : {"concentration", "confidence", "confidence_unbiased"} or True, optional
+        An ellipse for each group of `color`, as in `factormap.ellipses`. True is the first kind.
+    supplementary : table, optional
+        Further rows, drawn hollow like the rows of `X` that have no weight.
+    labels : bool, optional
+        Whether to name the rows. By default, if they are at most 100.
+    level : float, default=0.95
+        That of the confidence ellipses.
+    sample_weight : array-like, optional
+        The weights that the model was fitted with, if they are not a column.
+    """
+    kind = "concentration" if ellipses is True else ellipses
+    if kind:
+        check_choice("ellipses", kind, ["concentration", "confidence", "confidence_unbiased"])
+        if color is None:
+            raise DataError("`ellipses` need groups. Name a variable or clusters in `color`.")
+    sheet, (table, weights) = Sheet.of(model, axes, ax), _table(model, X, sample_weight)
+    cloud = RowCloud.of(model, table, sheet.plane, color, weights, grouped=bool(kind))
+    looks = _draw_rows(sheet, cloud, labels, PALETTE[0])
+    if supplementary is not None:
+        others = RowCloud.of(model, _table(model, supplementary, None)[0], sheet.plane)
+        _draw_supplementary(sheet, others.rows, labels)
+        sheet.notes += others.notes
+    if kind:
+        found = structured.ellipses(
+            model, table, color, kind, axes=axes, level=level, sample_weight=weights
+        )
+        single = found.index.names == ["variable", "level"]
+        found.index = pd.Index([caption(key[single:]) for key in found.index])
+        _draw_ellipses(sheet, found, looks)
+        what = "Concentration" if kind == "concentration" else f"{100 * level:g}% confidence"
+        sheet.notes.append(f"{what} ellipses")
+    if isinstance(color, HCPC):
+        _draw_means(sheet, color.centers_.rename(index=str), looks, "Cluster ")
+    elif kind:
+        centres = found[["center_x", "center_y"]].set_axis(sheet.plane, axis=1)
+        _draw_means(sheet, centres, looks, "")
+    return sheet.figure()
+
+
+def clusters(
+    clusters: HCPC, X: Any, axes: tuple[int, int] = (1, 2), ax: Axes | None = None, **options: Any
+) -> Figure:
+    """The rows by cluster, with the clusters' centres. The `options` are those of `rows`."""
+    return rows(clusters.model_, X, axes, ax, color=clusters, **options)
+
+
+def biplot(
+    model: Analysis,
+    X: Any,
+    axes: tuple[int, int] = (1, 2),
+    ax: Axes | None = None,
+    *,
+    color: Any = None,
+    labels: bool | None = None,
+    sample_weight: Any = None,
+) -> Figure:
+    """The rows with the active columns: variables as arrows, and the others as points.
+
+    The arrows are all stretched by one factor, which the figure states. The other arguments are
+    as in `rows`.
+    """
+    sheet, (table, weights) = Sheet.of(model, axes, ax), _table(model, X, sample_weight)
+    cloud = RowCloud.of(model, table, sheet.plane, color, weights)
+    _draw_rows(sheet, cloud, labels, "#AAAAAA" if len(model.categories_) else PALETTE[0])
+    ink = PALETTE[1] if color is None else "#000000"
+    if len(model.variables_):
+        tips = model.variables_.coordinates[sheet.plane]
+        reach = np.quantile(np.hypot(*cloud.rows[sheet.plane].to_numpy().T), 0.98)
+        stretch = float(f"{reach / np.hypot(*tips.to_numpy().T).max():.2g}")
+        points = maps.described(tips * stretch, "active", "variables")[0]
+        sheet.arrows(points, {"variables": (ink, "")}, first=True)
+        sheet.notes.append(f"Arrows: the variables' coordinates × {stretch:g}")
+    if len(model.categories_):
+        points = maps.category_map(model).ranked(sheet.plane).query("role == 'active'")
+        points = points if color is None else points.assign(group="categories")
+        looks = looks_of(points["group"]) if color is None else {"categories": (ink, "X")}
+        sheet.points(points, looks, first=True)
+    if len(getattr(model, "columns_", ())):
+        points = maps.column_map(model).ranked(sheet.plane)
+        sheet.points(points, {"columns": (ink, "^")}, first=len(points) <= MOST_NAMED)
+    sheet.legend_title = ""  # the legend now holds more than the rows' groups
+    return sheet.figure()
+
+
+def joint_map(
+    model: Analysis, X: Any, axes: tuple[int, int] = (1, 2), ax: Axes | None = None, **options: Any
+) -> Figure:
+    """The rows and the columns of a CA, or the categories of an MCA, in principal coordinates.
+
+    The `options` are those of `biplot`.
+    """
+    return biplot(model, X, axes, ax, **options)
+
+
+def partial_rows(
+    model: Analysis,
+    X: Any,
+    axes: tuple[int, int] = (1, 2),
+    ax: Axes | None = None,
+    *,
+    select: Any = 6,
+) -> Figure:
+    """Some rows of an MFA, each joined to its places as the groups see it.
+
+    Parameters
+    ----------
+    select : int or row labels, default=6
+        A number takes the rows on which the groups disagree most in the plane.
+    """
+    if not isinstance(model, MFA):
+        raise DataError(f"Only an MFA has partial rows; got a {type(model).__name__}.")
+    sheet, table = Sheet.of(model, axes, ax), _table(model, X, None)[0]
+    if table.distributed:
+        raise DataError("Partial rows are drawn from a local table. Pass the rows to show.")
+    views = {str(g): own[sheet.plane].dropna() for g, own in model.partial_rows(table).items()}
+    index, stack = next(iter(views.values())).index, np.array(list(views.values()))
+    means = stack.mean(axis=0)
+    if pd.api.types.is_list_like(select):
+        if absent := [label for label in select if label not in index]:
+            raise DataError(f"`select` names rows that the table lacks: {listing(absent)}.")
+        at = np.flatnonzero(index.isin(select))
+    else:
+        disagreement = ((stack - means) ** 2).sum(axis=(0, 2))
+        at = np.argsort(-disagreement, kind="stable")[: check_count("select", select, 1)]
+        if len(at) < len(index):
+            sheet.notes.append(f"The {len(at)} of {len(index):,} rows where the groups differ most")
+    sheet.dots(means[:: 1 + len(means) // scatter.MOST_MARKERS], "0.82")
+    centres = pd.DataFrame(means[at], index[at], sheet.plane)
+    sheet.points(
+        maps.described(centres, "active", "all groups")[0], {"all groups": ("#000000", "X")}
+    )
+    for (group, (colour, marker)), own in zip(looks_of(views).items(), stack[:, at], strict=True):
+        spokes = np.stack([means[at], own], axis=1)
+        sheet.ax.add_collection(LineCollection(list(spokes), colors=colour, linewidths=0.7))
+        sheet.ax.scatter(own[:, 0], own[:, 1], 18, colour, marker=marker, lw=0, zorder=2.4)
+        sheet.ink.append(np.linspace(means[at], own, 30).reshape(-1, 2))
+        sheet.key(group, colour, marker, line="-")
+    return sheet.figure()
+
+
+def _table(model: Analysis, X: Any, sample_weight: Any) -> tuple[Table, Any]:
+    """The table of the model's rows, and their weights. Counting records uses the weights up."""
+    table = as_table(X, model._plan.columns, reread=True)
+    counts = model._as_counts(table, sample_weight)
+    return as_table(counts), sample_weight if counts is table else None
+
+
+def _draw_rows(sheet: Sheet, cloud: RowCloud, labels: bool | None, colour: str) -> Looks:
+    weightless = cloud.rows["mass"] == 0
+    own, looks = cloud.rows[~weightless], {"rows": (colour, "o")}
+    if "group" in own:
+        own = own.assign(group=own["group"].cat.remove_unused_categories())
+        looks, sheet.legend_title = dict(looks_of(own["group"].cat.categories)), cloud.title
+        if len(looks) > MOST_ENTRIES:
+            sheet.notes.append(f"{len(looks):,} groups of {style.shortened(cloud.title)}")
+    else:
+        own = own.assign(group=pd.Categorical.from_codes(np.zeros(len(own), int), ["rows"]))
+    sheet.notes += cloud.notes
+    if len(own):
+        scatter.draw(sheet, own, looks, cloud.title)
+    shaded = "value" in own
+    for group, look in looks.items():
+        if not shaded:
+            sheet.key(group, *look)
+        if labels or (labels is None and len(own) <= MOST_NAMED):
+            named = _named(sheet, own[own["group"] == group], "active")
+            sheet.name(named, GREY if shaded else look[0])
+    if weightless.any():
+        _draw_supplementary(sheet, cloud.rows[weightless], labels)
+    return looks
+
+
+def _named(sheet: Sheet, rows: pd.DataFrame, role: str) -> pd.DataFrame:
+    """Rows as points of a map. Their priority is their inertia in the plane."""
+    masses = rows["mass"] if role == "active" else 1.0
+    priority = (rows[sheet.plane] ** 2).sum(axis=1) * masses
+    return rows.assign(label=rows.get("label", rows.index), role=role, priority=priority)
+
+
+def _draw_supplementary(sheet: Sheet, rows: pd.DataFrame, labels: bool | None) -> None:
+    x, y = rows[sheet.plane].to_numpy().T
+    few = len(rows) <= MOST_NAMED
+    look: dict[str, Any] = {"marker": "D", "fc": "white" if few else "none", "ec": "black"}
+    many = len(rows) > scatter.MOST_MARKERS
+    sheet.ax.scatter(x, y, 20 if few else 8, lw=0.7, zorder=2.6, rasterized=many, **look)
+    sheet.key("supplementary rows", "black", "D", "supplementary")
+    if labels or (labels is None and few):
+        sheet.name(_named(sheet, rows, "supplementary"), "black", first=few)
+
+
+def _draw_ellipses(sheet: Sheet, table: pd.DataFrame, looks: Looks) -> None:
+    table = table[table.index.isin(looks)]  # a sample of the rows may have missed a group
+    enough = (table["rows"] >= FEWEST_FOR_ELLIPSE) & (table["semi_major"] > 0)
+    sheet.ellipses(table[enough], [looks[group][0] for group in table.index[enough]])
+    if not enough.all():
+        small = listing((style.shortened(group, 20) for group in table.index[~enough]), 3)
+        sheet.notes.append(f"Too few distinct rows for an ellipse: {small}")
+
+
+def _draw_means(sheet: Sheet, means: pd.DataFrame, looks: Looks, prefix: str) -> None:
+    """Each group's mean point, named in black so that it reads over the group's own colour."""
+    means = means[means.index.isin(looks)]
+    for group, (x, y) in zip(means.index, means[sheet.plane].to_numpy(), strict=True):
+        colour, marker = looks[group]
+        sheet.ax.scatter(x, y, 42, colour, marker=marker, ec="black", lw=0.9, zorder=2.7)
+    points = maps.described(means.rename(index=lambda group: prefix + group), "active", "")[0]
+    sheet.name(points.assign(role="mean"), "black", first=True)

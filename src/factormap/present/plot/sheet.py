@@ -1,0 +1,206 @@
+"""A plane on which points, arrows and ellipses are drawn, and then labelled all together."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Circle, Ellipse, FancyArrowPatch
+from matplotlib.text import Text
+
+from factormap.core.batch import Array
+from factormap.errors import plural
+from factormap.interpret.structured import check_plane
+from factormap.methods.base import Analysis
+from factormap.present.maps import axis_titles
+from factormap.present.plot import style
+from factormap.present.plot.labels import Labels, along
+
+MOST_LABELS = 120
+MOST_ARROWS = 200
+MOST_ENTRIES = 30
+MOST_OBSTACLES = 1500
+GREY = "#555555"
+
+Looks = Mapping[Any, tuple[str, str]]
+"""Each group's colour and marker."""
+
+
+def looks_of(groups: Iterable[Any]) -> Looks:
+    return {group: style.look(i) for i, group in enumerate(dict.fromkeys(groups))}
+
+
+class Sheet:
+    def __init__(self, titles: dict[str, str], ax: Axes | None, height: float = 6.4) -> None:
+        """`titles` are those of the two columns that hold the points' coordinates."""
+        self.ax, self.plane = style.prepared(ax, height=height), list(titles)
+        self.free = ax is None
+        """Whether the figure may take the shape of the cloud."""
+        self.entries: dict[str, Artist] = {}
+        self.legend_title = ""
+        self.notes: list[str] = []
+        self.named: list[pd.DataFrame] = []
+        self.ink: list[Array] = [np.empty((0, 2))]
+        self.ax.set_xlabel(titles[self.plane[0]], **style.literal(9))
+        self.ax.set_ylabel(titles[self.plane[1]], **style.literal(9))
+        self.ax.use_sticky_edges = False
+        self.ax.margins(0.09)
+
+    @classmethod
+    def of(cls, model: Analysis, axes: Any, ax: Axes | None) -> Self:
+        """A plane of a model, with one scale on both axes."""
+        titles = list(axis_titles(model).items())
+        sheet = cls(dict(titles[i] for i in check_plane(model, axes)), ax)
+        sheet.ax.set_aspect("equal", adjustable="datalim")
+        sheet.ax.axhline(0, color="0.8", linewidth=0.6, zorder=0.5)
+        sheet.ax.axvline(0, color="0.8", linewidth=0.6, zorder=0.5)
+        return sheet
+
+    def square(self, low: float, high: float) -> None:
+        self.ax.set_aspect("equal", adjustable="box")
+        if self.free:
+            style.figure_of(self.ax).set_size_inches(6.4, 6.4)
+        self.ax.set(xlim=(low, high), ylim=(low, high))
+
+    def circle(self) -> None:
+        self.square(-1.2, 1.2)
+        self.ax.set(xticks=np.linspace(-1, 1, 5), yticks=np.linspace(-1, 1, 5))
+        self.ax.add_patch(Circle((0, 0), 1, fill=False, color="0.6", linewidth=0.7))
+
+    def key(self, text: str, colour: str, marker: str = "", role: str = "", line: str = "") -> None:
+        """An entry of the legend."""
+        face = _face(colour, role)
+        self.entries[text] = Line2D(
+            [], [], color=colour, marker=marker, mfc=face, ms=5, mew=0.8, ls=line, lw=1
+        )
+
+    def name(self, points: pd.DataFrame, colour: str, first: bool = False) -> None:
+        """Ask for the labels of some points; with `first`, ahead of all priorities."""
+        wanted = points[[*self.plane, "label", "role", "priority"]].dropna(subset=self.plane)
+        self.named.append(wanted.assign(colour=colour, first=first))
+
+    def points(self, points: pd.DataFrame, looks: Looks, first: bool = False) -> None:
+        """Labelled markers: full if active, pale if passive, hollow if supplementary."""
+        for (group, role), own in points.groupby(["group", "role"], sort=False):
+            colour, marker = looks[group]
+            x, y = own[self.plane].to_numpy().T
+            size = 24 if len(points) <= 500 else 6
+            face = _face(colour, role)
+            self.ax.scatter(x, y, size, marker=marker, fc=face, ec=colour, lw=0.8, zorder=2.5)
+            self.name(own, colour, first)
+            if role == "passive":
+                self.key("passive", GREY, "o", role)
+            else:
+                self.key(_entry(group, role), colour, marker, role)
+        if "passive" in self.entries:
+            self.entries["passive"] = self.entries.pop("passive")
+
+    def arrows(self, points: pd.DataFrame, looks: Looks, first: bool = False) -> None:
+        """Labelled arrows from the origin, dashed if supplementary."""
+        drawn = points["priority"].nlargest(MOST_ARROWS).index
+        if len(drawn) < len(points):
+            self.notes.append(f"Arrows for the {len(drawn)} longest of {len(points):,} variables")
+            self.dots(points.drop(drawn)[self.plane].to_numpy())
+        for (group, role), own in points.groupby(["group", "role"], sort=False):
+            colour, line = looks[group][0], "-" if role == "active" else "--"
+            tips = own.loc[own.index.isin(drawn), self.plane].dropna().to_numpy()
+            marker = looks[group][1] if len(set(looks) - {"active", "supplementary"}) > 1 else ""
+            head = {"arrowstyle": "-" if marker else "->", "mutation_scale": 9}
+            look: dict[str, Any] = {"color": colour, "lw": 0.8, "ls": line, "zorder": 2.4} | head
+            for tip in tips:
+                self.ax.add_artist(FancyArrowPatch((0, 0), tip, shrinkA=0, shrinkB=0, **look))
+            if marker:  # in greyscale, only a shape tells the groups apart
+                face = _face(colour, role)
+                x, y = tips.T
+                self.ax.scatter(x, y, 16, marker=marker, fc=face, ec=colour, zorder=2.5)
+            self.ax.update_datalim(tips)
+            self.ink.append(along(np.zeros(2), tips, 40).reshape(-1, 2))
+            self.name(own, colour, first)
+            self.key(_entry(group, role), colour, marker, role, line)
+
+    def dots(self, places: Array, colour: str = "0.78") -> None:
+        """Points in the background."""
+        self.ax.scatter(places[:, 0], places[:, 1], 7, colour, lw=0, zorder=1)
+
+    def path(self, places: Array, colour: str) -> None:
+        self.ax.plot(*places.T, color=colour, linewidth=0.9, alpha=0.75, zorder=2)
+        self.ink.append(along(places[:-1], places[1:], 20).reshape(-1, 2))
+
+    def ellipses(self, table: pd.DataFrame, colours: Iterable[str]) -> None:
+        tint = 0.06 if len(table) <= 4 else 0.0  # many tints add up to mud
+        width = 1.1 if len(table) <= 10 else 0.6
+        turn = np.linspace(0, 2 * np.pi, 60)
+        rim = np.column_stack([np.cos(turn), np.sin(turn)])
+        for row, colour in zip(table.itertuples(), colours, strict=True):
+            shape = (row.center_x, row.center_y), 2 * row.semi_major, 2 * row.semi_minor
+            angle = np.degrees(row.angle)
+            patch = Ellipse(*shape, angle=angle, fc=(colour, tint), ec=colour, lw=width, zorder=2)
+            self.ink.append(self.ax.add_patch(patch).get_patch_transform().transform(rim))
+
+    def finish(self, keyed: bool = True) -> None:
+        """Add the legend, the notes and the labels."""
+        self.ax.autoscale_view()
+        telling = self.entries.keys() - {"rows", "active", "columns"}
+        if keyed and (telling or len(self.entries) > 1) and len(self.entries) <= MOST_ENTRIES:
+            style.legend(self.ax, list(self.entries.items()), self.legend_title)
+        style.remark(self.ax, self.notes)
+        if not self.named:
+            return
+        points = pd.concat(self.named).sort_values(["first", "priority"], ascending=False)
+        self.wanted = len(points)
+        texts = [_text(row) for row in points.head(MOST_LABELS).itertuples()]
+        ink = np.vstack(self.ink)
+        ink = ink[:: 1 + len(ink) // MOST_OBSTACLES]
+        Labels(self.ax, texts, points[self.plane].to_numpy()[:MOST_OBSTACLES], ink, self._tell)
+        self._tell(self.wanted)
+
+    def _tell(self, shown: int) -> None:
+        hidden = self.wanted - shown
+        count = f"{hidden:,} of {plural(self.wanted, 'label')} hidden" if hidden else ""
+        # The layout is settled before the count is known, so its line is always there.
+        style.remark(self.ax, [count or " ", *self.notes])
+
+    def _height(self, figure: Figure) -> float:
+        """A flat cloud gets a lower frame, if its labels can spare the room."""
+        height, box = figure.get_figheight(), self.ax.dataLim
+        if self.ax.get_adjustable() == "datalim":
+            lowest = min(4.2 + sum(map(len, self.named)) / 30, height)
+            height = float(np.clip(0.7 + 6.4 * box.height / (box.width or 1), lowest, height))
+        legend = self.ax.get_legend()
+        return height + (legend.get_window_extent().height / figure.dpi if legend else 0.0)
+
+    def figure(self) -> Figure:
+        """The finished figure, drawn once so that its labels are in place."""
+        self.finish()
+        figure = style.figure_of(self.ax)
+        if self.free:
+            figure.set_figheight(self._height(figure))
+        figure.draw_without_rendering()
+        return figure
+
+
+def _face(colour: str, role: str) -> Any:
+    return {"supplementary": "white", "passive": (colour, 0.3)}.get(role, colour)
+
+
+def _entry(group: str, role: str) -> str:
+    return group if role in ("active", group) else f"{group} ({role})"
+
+
+def _text(point: Any) -> Text:
+    return Text(
+        text=style.shortened(point.label),
+        color=point.colour,
+        fontstyle="italic" if point.role in ("passive", "supplementary") else "normal",
+        fontweight="bold" if point.role == "mean" else "normal",
+        bbox={"fc": "white", "alpha": 0.7, "lw": 0, "pad": 0.3},  # legible over lines and rows
+        horizontalalignment="center",
+        verticalalignment="center",
+        zorder=5,
+        in_layout=False,
+        **style.literal(7.5),
+    )
