@@ -39,7 +39,14 @@ class Records(Analysis):
         table = as_table(X)
         if (pair := crossed_columns(table, self._settings(), names(self.cross))) is None:
             return super().fit(table, y, sample_weight)
-        return self._fit_counts(count(table, pair, self._settings(), sample_weight))
+        counts = count(table, pair, self._settings(), sample_weight)
+        for name, levels in zip(pair, counts.levels, strict=True):
+            if len(levels) < 2:
+                raise DataError(
+                    f"A CA needs at least 2 levels of {name!r}, but the complete records with a "
+                    f"weight have {listing(levels) if levels else 'none'}."
+                )
+        return self._fit_counts(counts)
 
     def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Add rows of counts, or records."""
@@ -107,6 +114,13 @@ class Records(Analysis):
         counts = self._as_counts(X, sample_weight)
         return super().rows(counts, sample_weight if counts is X else None)
 
+    def with_supplementary(self, X: Any, columns: Any, sample_weight: Any = None) -> Self:
+        """A new model with the same axes, and further columns beside the table of counts."""
+        table, known = as_table(X, reread=True), self._plan and self._fit.crossing
+        if known and set(known.names) <= table.types.keys():
+            raise _no_supplementary()
+        return super().with_supplementary(table, columns, sample_weight)
+
     def project(self, X: Any) -> Any:
         """The cloud of any rows of counts; for records, of their row categories."""
         return super().project(self._as_counts(X))
@@ -143,15 +157,18 @@ def count(
     table: Table, names: tuple[Name, Name], settings: Settings, sample_weight: Any
 ) -> Crosstab:
     if settings.supplementary:
-        raise DataError(
-            "A CA of two categorical columns takes no `supplementary`. Cross the tables first, "
-            "with "
-            "`pandas.crosstab`, and pass their columns side by side."
-        )
+        raise _no_supplementary()
     replace(settings, subset=None).check(table.types)
     if table.distributed and sample_weight is not None:
         raise DataError('On Spark, weights are a column: fit with `weights="name"`.')
     return crosstab(table, names, Weights.of(settings.weights, sample_weight, table.rows))
+
+
+def _no_supplementary() -> DataError:
+    return DataError(
+        "A CA of two categorical columns takes no `supplementary`. Cross the tables first, with "
+        "`pandas.crosstab`, and pass their columns side by side."
+    )
 
 
 def as_counts(crossing: Crosstab, columns: list[str] | None = None) -> Table:
