@@ -19,7 +19,8 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from factormap.cluster.hcpc import HCPC, Clustering
+from factormap.cluster.clustering import Clustering
+from factormap.cluster.hcpc import HCPC
 from factormap.cluster.partition import Examples
 from factormap.core.covariance import Margins
 from factormap.core.imputation import Imputer

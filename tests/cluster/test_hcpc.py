@@ -4,14 +4,15 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from scipy.cluster import hierarchy
 from sklearn.base import clone
 from sklearn.metrics import adjusted_rand_score
-from support import assert_close, survey, weights
+from support import assert_close, measurements, survey, weights
 
 import factormap as fm
 from factormap.cli import main
-from factormap.cluster import hcpc, reduction
+from factormap.cluster import clustering, reduction
 from factormap.engines import local
 
 pytestmark = pytest.mark.filterwarnings("ignore::factormap.DataWarning")
@@ -51,7 +52,7 @@ def test_on_every_method(method, tmp_path):
     for opened in fm.load(tmp_path / "clusters"), pickle.loads(pickle.dumps(model)):
         assert np.array_equal(opened.predict(table), model.labels_)
         pd.testing.assert_frame_equal(opened.paragons_, model.paragons_)
-    assert model.describe(table, w).variables.index.levels[0].tolist() == [1, 2, 3, 4]
+    assert model.describe(table, w).categories.index.levels[0].tolist() == [1, 2, 3, 4]
 
 
 def test_rows_without_weight_or_place():
@@ -77,7 +78,7 @@ def test_a_large_file_is_reduced_to_micro_clusters(tmp_path, monkeypatch, consol
     table = blobs(4, 20_000, 0.15)[0].assign(id=np.arange(20_000) + 7)
     table.to_parquet(path := tmp_path / "rows.parquet")
     exact = fm.HCPC(fm.PCA(scale=False), consolidate=consolidate).fit(table)
-    monkeypatch.setattr(hcpc, "MOST_ROWS", 0)
+    monkeypatch.setattr(clustering, "MOST_ROWS", 0)
     monkeypatch.setattr(reduction, "MOST_CELLS", 2000)
     models = []
     for rows in 3000, 20_000:
@@ -111,3 +112,63 @@ def test_the_command(tmp_path, capsys):
     assert np.array_equal(pd.read_csv(rows).cluster, expected.labels_)
     main(["transform", str(tmp_path / "m"), source, "--coordinates", rows])
     assert np.array_equal(pd.read_csv(rows).cluster, expected.labels_)
+
+
+def test_unconsolidated_clusters_follow_their_rows(tmp_path):
+    table, other = measurements(), measurements(seed=1)
+    fitted = fm.PCA(2).fit(table)
+    fm.save(fm.HCPC(fitted, 5, consolidate=False).fit(table), tmp_path / "clusters")
+    model = fm.load(tmp_path / "clusters")
+    assert (model.predict(table) != model.labels_).any()
+    assert_close(fm.variances(fitted, table[::-1], model).means, model.centers_)
+    expected = fitted.transform(other).groupby(model.predict(other)).mean()
+    assert_close(fm.variances(fitted, other, model).means, expected)
+
+
+def test_rows_without_a_place_are_not_described():
+    table = blobs(3)[0]
+    table.loc[:9, "x0"] = np.nan
+    model = fm.HCPC(fm.PCA(missing="drop"), 3).fit(table)
+    found = model.describe(table).variables.xs("x1", level="variable")
+    assert found.index.tolist() == [1, 2, 3]
+    assert_close(found.overall_mean, np.full(3, table.x1[10:].mean()))
+
+
+def test_the_description_needs_the_weights_of_the_fit():
+    model = fm.HCPC(fm.MCA(), 3).fit(survey(), sample_weight=weights())
+    with pytest.raises(fm.DataError, match="sample_weight"):
+        model.describe(survey())
+
+
+def test_the_clusters_of_a_ca_are_described_by_their_counts():
+    table, times = fm.datasets.wildlife_strikes(), ["dawn", "day", "dusk", "night"]
+    model = fm.HCPC(fm.CA(active=times, supplementary=["climb"]), 3).fit(table)
+    found = model.describe(table)
+    assert found.variables.empty
+    for name in "night", "climb":
+        sums = table[list({*times, name})].groupby(model.labels_).sum()
+        both, inside = sums[name][2], sums.loc[2].sum()
+        law = stats.hypergeom(sums.sum().sum(), sums[name].sum(), inside)
+        own = found.categories.loc[(2, name, "")]
+        assert own.share_of_class == pytest.approx(both / inside)
+        mid_p = 2 * min(law.cdf(both - 1), law.sf(both)) + law.pmf(both)
+        assert own.p_value == pytest.approx(mid_p, rel=1e-6, abs=0)
+
+
+def test_weighted_records():
+    table, w = survey(), weights()
+    counts = pd.crosstab(table.q3, table.q2, w, aggfunc="sum").fillna(0)
+    model = fm.HCPC(fm.CA(cross=["q3", "q2"]), 2).fit(table, sample_weight=w)
+    expected = fm.HCPC(fm.CA(), 2).fit(counts)
+    assert_close(model.describe(table, w).categories, expected.describe(counts).categories)
+    assert_close(fm.variances(model.model_, table, model, w).means, expected.centers_)
+    errors = fm.bootstrap(model.model_, table, 9, sample_weight=w).eigenvalues
+    assert_close(errors, fm.bootstrap(expected.model_, counts, 9).eigenvalues)
+
+
+def test_a_long_file_is_reduced_though_the_model_saw_a_sample(tmp_path, monkeypatch):
+    table = blobs(3)[0]
+    monkeypatch.setattr(clustering, "MOST_ROWS", 100)
+    table.to_csv(tmp_path / "rows.csv", index=False)
+    model = fm.HCPC(fm.PCA().fit(table[:50]), 3).fit(tmp_path / "rows.csv")
+    assert "The 300 rows were reduced" in model.notes_[0]

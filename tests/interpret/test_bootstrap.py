@@ -3,7 +3,8 @@ import pytest
 from support import assert_close, measurements, survey, weights
 
 import factormap as fm
-from factormap.interpret import resampling
+from factormap.engines import local
+from factormap.interpret import reweighting
 
 pytestmark = pytest.mark.filterwarnings("ignore::factormap.DataWarning")
 
@@ -25,7 +26,7 @@ def test_replicates_surround_the_models_own_points(method):
 
 @pytest.mark.parametrize("most_rows", [10**6, 0])
 def test_the_error_of_an_eigenvalue_is_andersons(most_rows, monkeypatch):
-    monkeypatch.setattr(resampling, "MOST_ROWS", most_rows)
+    monkeypatch.setattr(reweighting, "MOST_ROWS", most_rows)
     table = measurements(5000)
     found = fm.bootstrap(fm.PCA(2, scale=False).fit(table), table, 400).eigenvalues
     np.testing.assert_allclose(
@@ -49,5 +50,22 @@ def test_coverage():
             -1j * e.angle.to_numpy()
         )
         ellipses.append(np.hypot(turned.real / e.semi_major, turned.imag / e.semi_minor) < 1)
+    print(f"Coverage: intervals {np.mean(intervals):.1%}, ellipses {np.mean(ellipses):.1%}")
     assert 0.88 <= np.mean(intervals) <= 0.99
     assert 0.92 <= np.mean(ellipses) <= 0.98
+
+
+def test_the_deal_does_not_depend_on_the_chunks(monkeypatch):
+    monkeypatch.setattr(reweighting, "MOST_ROWS", 0)
+    table, found = measurements(), []
+    model = fm.PCA(2).fit(table)
+    for rows in 7, 200:
+        monkeypatch.setattr(local, "chunk_rows", lambda *_, rows=rows: rows)
+        found.append(fm.bootstrap(model, table, 20).eigenvalues)
+    assert_close(*found)
+
+
+def test_an_axis_that_replicates_lack_has_no_upper_bound():
+    table = measurements(6)
+    found = fm.bootstrap(fm.PCA(5).fit(table), table, 5).eigenvalues
+    assert found.loc["dim5", ["lower", "upper"]].tolist() == [0, np.inf]

@@ -128,3 +128,40 @@ def test_parallel_analysis_agrees_with_permutations(estimator):
     ]
     found = fm.select_axes(estimator().fit(table), 500).thresholds.parallel[:3]
     np.testing.assert_allclose(found, np.quantile(shuffled, 0.95, axis=0), rtol=0.04)
+
+
+def test_a_series_of_labels_is_matched_by_its_index():
+    table = FAMD.table()
+    expected = fm.describe_groups(table, "q1").variables
+    assert_close(fm.describe_groups(table, table.q1[::-1]).variables, expected)
+
+
+def test_labels_must_number_the_rows_of_a_file():
+    with pytest.raises(fm.DataError, match="500 labels, but the table has 344 rows"):
+        fm.describe_groups(fm.datasets.path("penguins"), np.arange(500) % 2)
+
+
+@pytest.mark.parametrize(
+    "aid",
+    [
+        fm.describe_axes,
+        fm.select_axes,
+        lambda model: fm.typicality(model, "q1"),
+        lambda model: fm.homogeneity(model, "q1"),
+        lambda model: fm.bootstrap(model, survey()),
+    ],
+)
+def test_models_that_cannot_be_tested(aid):
+    vast = fm.MCA(frequency_weights=True).fit(survey(), sample_weight=np.full(200, 1e16))
+    with pytest.raises(fm.DataError, match=r"stand for 2e\+18 observations"):
+        aid(vast)
+    with pytest.raises(fm.DataError, match="got HCPC. Pass its `model_`"):
+        aid(fm.HCPC(vast))
+
+
+def test_two_crossed_columns_say_what_they_lack():
+    table = survey().assign(same="x")
+    with pytest.raises(fm.DataError, match="2 levels of 'same'.*have 'x'"):
+        fm.CA(cross=["same", "q1"]).fit(table)
+    with pytest.raises(fm.DataError, match="pandas.crosstab"):
+        fm.CA(cross=["q2", "q1"]).fit(table).with_supplementary(table, ["q3"])

@@ -1,59 +1,28 @@
 """Hierarchical clustering on the axes of an analysis."""
 
 import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClusterMixin, clone
 from sklearn.exceptions import NotFittedError
 
 from factormap.cluster import labelling
-from factormap.cluster.kmeans import consolidate
+from factormap.cluster.clustering import Classifier, Clustering
 from factormap.cluster.labelling import Labeller
-from factormap.cluster.partition import Examples, centres_of, cut, nearest, suggested, telling_rows
-from factormap.cluster.reduction import MicroClusters, addresses
-from factormap.cluster.ward import ward
 from factormap.core.batch import Array
 from factormap.data.inputs import as_table
 from factormap.data.settings import check_count
-from factormap.data.table import MemoryTable, Table
+from factormap.data.table import Table
 from factormap.data.weights import Weights
-from factormap.engines.folding import fold
-from factormap.engines.planning import no_rows
-from factormap.engines.projecting import Placer, place
-from factormap.errors import DataError, plural
+from factormap.interpret.arguments import check_model, rows_of
 from factormap.interpret.grouping import Grouping
 from factormap.interpret.groups import describe_groups
 from factormap.methods.base import Analysis
 from factormap.results import tables
 from factormap.results.cloud import Tables
-
-MOST_ROWS = 1_000_000
-"""A file with more rows than this is reduced to micro-clusters."""
-
-
-@dataclass(frozen=True)
-class Clustering:
-    """All that a fit has learnt. The leaves of the tree are rows, or else micro-clusters."""
-
-    model: Analysis
-    linkage: Array
-    heights: Array
-    suggested: int
-    centres: Array
-    rows: Array
-    weights: Array
-    total_inertia: float
-    moved: int
-    labels: Array
-    tree_labels: Array
-    notes: list[str]
-    examples: tuple[Examples, Examples] | None = None
-    grid: tuple[int, Array] | None = None
-    """For micro-clusters: the grid's level, and their addresses."""
 
 
 @dataclass(eq=False, repr=False)
@@ -61,6 +30,7 @@ class HCPC(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     """Ward's classification of the rows on a model's kept axes, consolidated by k-means.
 
     Clusters are numbered from 1 along the first axis. A row that has no place on the axes is 0.
+    In a CA of two categorical columns, the rows are the levels of the first.
 
     Parameters
     ----------
@@ -98,120 +68,25 @@ class HCPC(ClusterMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Classify the rows of a table. Rows without weight go to the nearest centre."""
-        if not isinstance(self.model, Analysis):
-            raise DataError(
-                f"HCPC takes a PCA, CA, MCA, FAMD or MFA; got {type(self.model).__name__}."
-            )
-        check_count(
-            "max_clusters", self.max_clusters, check_count("min_clusters", self.min_clusters, 2)
-        )
-        if self.n_clusters is not None:
-            check_count("n_clusters", self.n_clusters, 2)
-        fitted = self.model.__sklearn_is_fitted__()
-        data = as_table(X, self.model._plan.columns if fitted else None, reread=True)
-        model = (
-            copy.copy(self.model)
-            if fitted
-            else clone(self.model).fit(data, sample_weight=sample_weight)
-        )
-        counts = model._as_counts(data, sample_weight)
-        table, placer = model._rows.weighted(counts, sample_weight if counts is data else None)
-        placer = replace(placer, distances=False)
-        large = (table.rows or model._solution.margins.sample.rows) > MOST_ROWS
-        reduced = table.distributed or (large and not isinstance(table, MemoryTable))
-        self._fit = (self._reduced if reduced else self._exact)(model, table, placer)
-        self._source = table if reduced else None
+        check_model(self.model)
+        least = check_count("min_clusters", self.min_clusters, 2)
+        most = check_count("max_clusters", self.max_clusters, least)
+        count = None if self.n_clusters is None else check_count("n_clusters", self.n_clusters, 2)
+        if self.model.__sklearn_is_fitted__():
+            model = copy.copy(self.model)
+        else:
+            X = as_table(X, reread=True)
+            model = clone(self.model).fit(X, sample_weight=sample_weight)
+        table, placer = model._rows.weighted(*rows_of(model, X, sample_weight))
+        self._fit = Classifier(model, count, least, most, bool(self.consolidate))(table, placer)
+        self._source = None if self._fit.grid is None else table
         return self
-
-    def _exact(self, model: Analysis, table: Table, placer: Placer) -> Clustering:
-        placed = place(table, placer)
-        model._rows.report(placed.surprises, fitted=True)
-        kept = placed.masses > 0
-        points, weights = placed.values[kept], placed.masses[kept]
-        fit = self._classified(
-            model, points, weights, np.ones(len(points)), placed.weights is not None
-        )
-        index = pd.RangeIndex(len(kept)) if placed.labels is None else placed.labels
-        examples = telling_rows(points, index[kept], fit.labels, fit.centres)
-        labels, tree_labels = np.zeros((2, len(kept)), np.intp)
-        labels[kept], tree_labels[kept] = fit.labels, fit.tree_labels
-        labels[~kept] = nearest(placed.values[~kept], fit.centres)
-        tree_centres = centres_of(points, weights, fit.tree_labels - 1)
-        tree_labels[~kept] = nearest(placed.values[~kept], tree_centres)
-        return replace(fit, labels=labels, tree_labels=tree_labels, examples=examples)
-
-    def _reduced(self, model: Analysis, table: Table, placer: Placer) -> Clustering:
-        function = partial(MicroClusters.of, replace(placer, index=None), _unit(model))
-        if (micro := fold(table, placer.names, function, MicroClusters.merge)) is None:
-            raise no_rows()
-        rows, weights = micro.sums[:, 0], micro.weights
-        fit = self._classified(model, micro.centres, weights, rows, True)
-        hidden = (micro.sums[:, 2].sum() - weights @ (micro.centres**2).sum(axis=1)) / weights.sum()
-        total = fit.total_inertia + max(hidden, 0.0)
-        note = (
-            f"The {plural(int(rows.sum()), 'row')} were reduced to {len(rows):,} weighted "
-            f"micro-clusters, which keep {fit.total_inertia / total:.2%} of the inertia on the "
-            "axes. "
-            "The tree, the sizes and the moves are theirs; rows are labelled lazily."
-        )
-        fit = replace(
-            fit,
-            total_inertia=total,
-            notes=[note, *fit.notes],
-            grid=(micro.level, addresses(micro.cells, micro.level)),
-        )
-        look = partial(labelling.examples, placer, self._labeller(fit))
-        return replace(fit, examples=fold(table, placer.names, look, labelling.merge_examples))
-
-    def _classified(
-        self, model: Analysis, points: Array, weights: Array, rows: Array, weighted: bool
-    ) -> Clustering:
-        linkage = ward(points, weights if weighted else None)
-        heights = linkage[::-1, 2] ** 2 / (2 * weights.sum())
-        # Rows that are equal may differ in their last digits.
-        real = np.where(heights > 1e-24 * heights[0], heights, 0.0)
-        proposal = suggested(real, int(rows.sum()), self.min_clusters, self.max_clusters)
-        count, distinct = self.n_clusters or proposal, np.count_nonzero(real) + 1
-        if count > distinct:
-            raise DataError(
-                f"{count} clusters cannot be made of {plural(int(distinct), 'distinct row')}."
-            )
-        tree = cut(linkage, count)
-        labels = (
-            consolidate(np.ascontiguousarray(points), weights, tree) if self.consolidate else tree
-        )
-        centres = centres_of(points, weights, labels)
-        order = np.lexsort(np.round(centres / _unit(model), 9).T[::-1])
-        numbers, masses = np.argsort(order) + 1, np.bincount(labels, weights)
-        centred = points - weights @ points / weights.sum()
-        moved = int(rows[labels != tree].sum())
-        notes = [f"{count} clusters is the suggested number."] * (self.n_clusters is None)
-        notes += [f"Consolidation moved {plural(moved, 'row')}."] * self.consolidate
-        return Clustering(
-            model,
-            linkage,
-            heights,
-            proposal,
-            centres[order],
-            np.bincount(labels, rows)[order].astype(int),
-            masses[order],
-            float(weights @ (centred**2).sum(axis=1) / weights.sum()),
-            moved,
-            numbers[labels],
-            numbers[tree],
-            notes,
-        )
 
     @property
     def _clustering(self) -> Clustering:
         if not self.__sklearn_is_fitted__():
             raise NotFittedError("This HCPC is not fitted yet. Call `fit` first.")
         return self._fit
-
-    def _labeller(self, fit: Clustering, tree: bool = False) -> Labeller:
-        if fit.grid is None or (not tree and self.consolidate):
-            return Labeller(fit.centres)
-        return Labeller(fit.centres, _unit(fit.model), *fit.grid, fit.tree_labels)
 
     def predict(self, X: Any) -> Any:
         """The cluster whose centre is nearest each row. A Spark frame gains a `cluster` column."""
@@ -227,29 +102,27 @@ class HCPC(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             return (fit.tree_labels if tree else fit.labels).copy()
         if getattr(self, "_source", None) is None:
             raise AttributeError("The rows were too many to keep their labels. Use `predict`.")
-        return labelling.label(fit.model._rows, self._source, self._labeller(fit, tree))
+        labeller = fit.tree_labeller() if tree else fit.labeller()
+        return labelling.label(fit.model._rows, self._source, labeller)
 
     def __getstate__(self) -> dict[str, Any]:
         return dict(super().__getstate__()) | {"_source": None}
 
     def _grouping(self, table: Table) -> Grouping:
-        """The fitted rows keep their labels; other tables go by the nearest centre."""
+        """The fitted rows keep their labels; other rows go by the nearest centre."""
         fit, rows = self._clustering, self._clustering.model._rows
         placer = rows.placer(rows.table(table), Weights(), False, False)
-        fitted = (
-            fit.labels
-            if fit.grid is None and table.rows in (None, len(fit.labels)) and not table.distributed
-            else None
-        )
-        coder = partial(
-            labelling.coded, placer, self._labeller(fit), None if self.consolidate else fitted
-        )
-        return Grouping(["cluster"], placer.names, [coder], [[]])
+        coder = partial(labelling.coded, placer, fit.labeller())
+        plan = fit.model._plan
+        active = set(plan.active.names)
+        counts = {name: name in active for name in plan.counts if plan.settings.counts}
+        return Grouping(["cluster"], placer.names, [coder], [[]], ("0",), counts)
 
     def describe(self, X: Any, sample_weight: Any = None) -> Tables:
         """`describe_groups` for the clusters, on the model's variables and with its weights."""
         model = self._clustering.model
-        plan, table = model._plan, as_table(model._as_counts(X), model._plan.columns, reread=True)
+        plan, (table, sample_weight) = model._plan, rows_of(model, X, sample_weight)
+        model._rows.weighted(table, sample_weight)  # refuses to leave out the fit's weights
         variables = plan.active + plan.supplementary
         present = [name for name in variables.names if name in table.types]
         return describe_groups(
@@ -325,7 +198,7 @@ class HCPC(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         between = shares @ ((fit.centres - shares @ fit.centres) ** 2).sum(axis=1)
         parts = {
             "between": between,
-            "within": fit.total_inertia - between,
+            "within": max(fit.total_inertia - between, 0.0),
             "total": fit.total_inertia,
         }
         return pd.Series(parts, name="inertia")
@@ -348,7 +221,3 @@ class HCPC(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     @property
     def notes_(self) -> list[str]:
         return list(self._clustering.notes)
-
-
-def _unit(model: Analysis) -> float:
-    return float(np.sqrt(model._solution.variances[0]))

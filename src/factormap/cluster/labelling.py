@@ -21,7 +21,7 @@ from factormap.methods.placing import Rows
 
 @dataclass(frozen=True)
 class Labeller:
-    """A row takes the label of its micro-cluster if it has one, or else of the nearest centre."""
+    """A row takes the label of its cell of a grid, if it has one, or else of the nearest centre."""
 
     centres: Array
     unit: float = 1.0
@@ -55,22 +55,22 @@ def label(rows: Rows, data: Any, labeller: Labeller) -> Any:
     return np.concatenate(labels)
 
 
-def coded(placer: Placer, labeller: Labeller, known: Array | None, chunk: Chunk) -> Coded:
-    """The clusters as levels, from the `known` labels of all the rows if there are some."""
-    labels = None if known is None else known[chunk.offset : chunk.offset + len(chunk)]
-    if labels is None or len(labels) < len(chunk):
-        labels = labeller(placer(chunk).values)
+def coded(placer: Placer, labeller: Labeller, chunk: Chunk) -> Coded:
+    """The clusters as levels."""
+    labels = labeller(placer(chunk).values)
     return Coded(labels, [str(number) for number in range(len(labeller.centres) + 1)])
 
 
-def examples(placer: Placer, labeller: Labeller, chunk: Chunk) -> tuple[Examples, Examples]:
+def examples(
+    placer: Placer, labeller: Labeller, numbered: bool, chunk: Chunk
+) -> tuple[Examples, Examples]:
+    """Rows without labels go by their positions if they are `numbered`, which Spark's are not."""
     placed = placer(chunk)
-    kept = placed.masses > 0
-    index = (
-        pd.RangeIndex(chunk.offset, chunk.offset + len(chunk))
-        if placed.labels is None
-        else placed.labels
-    )
+    kept, index = placed.masses > 0, placed.labels
+    if index is None and numbered:
+        index = pd.RangeIndex(chunk.offset, chunk.offset + len(chunk))
+    elif index is None:
+        index = pd.Index(np.full(len(chunk), None))
     points = placed.values[kept]
     return telling_rows(points, index[kept], labeller(points), labeller.centres)
 

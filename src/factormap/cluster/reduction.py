@@ -74,6 +74,16 @@ class MicroClusters:
         return MicroClusters(level, self.cells[examples], sums)
 
     @property
+    def rows(self) -> Array:
+        return self.sums[:, 0]
+
+    @property
+    def within(self) -> float:
+        """The inertia that the reduction hides."""
+        between = self.weights @ (self.centres**2).sum(axis=1)
+        return float(max(self.sums[:, 2].sum() - between, 0.0) / self.weights.sum())
+
+    @property
     def weights(self) -> Array:
         return self.sums[:, 1]
 

@@ -5,6 +5,7 @@ It uses no RDD and no SparkContext, so it runs the same through Spark Connect.
 
 import pickle
 import re
+import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, TypeVar
@@ -67,6 +68,7 @@ def extend(
     """A lazy frame with the table's columns, and those that `function` computes for each row."""
     from pyspark.sql import types
 
+    _check_carried(table)
     if taken := [name for name in table.names if str(name).lower() in added]:
         raise DataError(f"The frame already has the columns {listing(taken)}. Drop or rename them.")
     frame = _positional(table)
@@ -74,6 +76,26 @@ def extend(
     schema = types.StructType([*frame.schema.fields, *(types.StructField(n, kind) for n in added)])
     task = partial(_extend, table.names, chunk_rows(table, table.names), added, whole, function)
     return frame.mapInArrow(_shipped(task), schema).toDF(*table.names, *added)
+
+
+def _check_carried(table: SparkTable) -> None:
+    from pyspark.sql.pandas.types import to_arrow_type
+
+    for field in table.fields:
+        try:
+            to_arrow_type(field.dataType)
+        except (TypeError, NotImplementedError):
+            raise DataError(
+                f"Spark cannot pass column {field.name!r} ({field.dataType.simpleString()}) to "
+                "Python. Drop it, or cast it."
+            ) from None
+
+
+def partition() -> int:
+    """The number of the partition that this task reads; 0 outside Spark."""
+    pyspark = sys.modules.get("pyspark")
+    task = pyspark and pyspark.TaskContext.get()
+    return int(task.partitionId()) if task else 0
 
 
 def _positional(table: SparkTable) -> Any:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from factormap.core.batch import Array, Name
 from factormap.errors import DataError, suggestion
+from factormap.interpret.arguments import solution_of, testable
 from factormap.interpret.significance import explained_p, normal_p
 from factormap.methods.base import Analysis
 from factormap.results import tables
@@ -42,7 +43,7 @@ def describe_axes(model: Analysis) -> Tables:
         `categories` (estimate, v_test), each with a `p_value`. An estimate is the category's mean
         coordinate minus the plain mean of its variable's categories. Nothing is filtered out.
     """
-    solution = model._solution
+    solution = testable(model)
     columns, size = solution.columns, solution.size
     numbers, levels = (columns.where(*SHOWN, numbers=kind) for kind in (True, False))
     correlations, present = solution.correlations[numbers], columns.presence[numbers, None]
@@ -85,7 +86,7 @@ def contribution_table(model: Analysis) -> pd.DataFrame:
 
     Variables come in order of their `variable_contribution`, and each point has its `side`.
     """
-    solution = model._solution
+    solution = solution_of(model)
     active = solution.columns.active
     shares = model.variable_contributions_.to_numpy()[tables.by_variable(solution, active)[1]]
     table = by_axis(
@@ -118,7 +119,7 @@ def _categories_of(model: Analysis, variable: Name) -> Array:
 
 def typicality(model: Analysis, variable: Name) -> pd.DataFrame:
     """Whether each category's mean point differs from the centre more than a random subset's."""
-    solution, at = model._solution, _categories_of(model, variable)
+    solution, at = testable(model), _categories_of(model, variable)
     values = solution.correlations[at] * np.sqrt(solution.size - 1)
     index = _keys(solution, at).droplevel("variable")
     means = tables.mean_points(solution, at)
@@ -130,7 +131,7 @@ def homogeneity(model: Analysis, variable: Name) -> pd.DataFrame:
 
     The statistic is |ȳ − ȳ′| / √(λ N/(N − 1) · (1/n + 1/n′)), and `deviation` is (ȳ − ȳ′)/√λ.
     """
-    solution, at = model._solution, _categories_of(model, variable)
+    solution, at = testable(model), _categories_of(model, variable)
     if len(at) > 1000:
         raise DataError(f"{variable!r} has {len(at):,} categories, too many to compare in pairs.")
     first, second = np.array(list(combinations(range(len(at)), 2)), np.intp).reshape(-1, 2).T

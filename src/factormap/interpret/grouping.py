@@ -1,7 +1,7 @@
 """Groups of rows: the levels of a column, two columns crossed, or a label for each row."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -13,6 +13,7 @@ from factormap.data.binning import Bins
 from factormap.data.frames import PandasTable
 from factormap.data.table import Chunk, Table
 from factormap.data.values import Coded, as_levels, as_numbers, clipped, natural_key
+from factormap.engines.local import each
 from factormap.engines.selecting import check_column
 from factormap.errors import DataError
 
@@ -26,6 +27,10 @@ class Grouping:
     """The columns that it needs."""
     coders: list[Callable[[Chunk], Coded]]
     orders: list[list[str]]
+    outside: Group | None = None
+    """The rows with this label belong to no group, and are left out."""
+    counts: Mapping[Name, bool] = field(default_factory=dict)
+    """For the clusters of a CA, the columns of counts, and whether each is active."""
 
     @classmethod
     def of(cls, by: Any, table: Table, bins: Mapping[Name, Bins]) -> "Grouping":
@@ -33,15 +38,10 @@ class Grouping:
         if hasattr(by, "_grouping"):
             grouping: Grouping = by._grouping(table)
             return grouping
-        several = (
-            isinstance(by, list | tuple) and 0 < len(by) <= 3 and all(n in table.types for n in by)
-        )
-        if (
-            several
-            or np.ndim(by) == 0
-            or (isinstance(by, list) and len(by) <= 3 < (table.rows or 4))
-        ):
-            names = list(by) if np.ndim(by) else [by]
+        if isinstance(by, pd.Index | np.ndarray) and by.ndim == 1 and len(by) <= 3:
+            by = by.tolist()
+        if _names_columns(by, table):
+            names = list(by) if isinstance(by, list | tuple) and not _is_column(by, table) else [by]
             for name in names:
                 check_column(table, name)
             coders = [partial(_column, name, bins.get(name)) for name in names]
@@ -53,10 +53,16 @@ class Grouping:
 
     @classmethod
     def of_labels(cls, labels: Any, table: Table, title: Name) -> "Grouping":
-        if table.distributed or np.ndim(labels) != 1 or len(labels) != (table.rows or len(labels)):
-            raise DataError(
-                "`by` names a column, or gives one label for each row of a local table."
-            )
+        if table.distributed:
+            raise DataError("On Spark, `by` names a column, as the rows have no order.")
+        shape = np.shape(np.asarray(labels, dtype=object) if isinstance(labels, list) else labels)
+        if len(shape) != 1:
+            raise DataError("`by` names up to three columns, or gives one label for each row.")
+        rows = sum(each(table, table.names[:1], len)) if _uncounted(table) else table.rows
+        if rows not in (None, shape[0]):
+            raise DataError(f"`by` has {shape[0]:,} labels, but the table has {rows:,} rows.")
+        if isinstance(labels, pd.Series):
+            labels = _aligned(labels, table.row_labels())
         own = PandasTable(pd.Series(labels).to_frame("by"))
         coded = as_levels(own.column("by", slice(None)), title)
         return cls([title], [], [partial(_slice, coded)], [own.declared_levels("by") or []])
@@ -73,14 +79,39 @@ class Grouping:
         return codes, list(zip(*labels, strict=True))
 
     def sorted(self, groups: Mapping[Group, Any]) -> list[Group]:
+        """The groups among some labels, in the order of their levels."""
         ranks = [{level: rank for rank, level in enumerate(order)} for order in self.orders]
         return sorted(
-            groups,
+            (group for group in groups if group != self.outside),
             key=lambda group: [
-                (rank.get(level, len(rank)), natural_key(level))
+                (rank.get(level, len(rank)), natural_key(level), level)
                 for rank, level in zip(ranks, group, strict=True)
             ],
         )
+
+
+def _is_column(name: Any, table: Table) -> bool:
+    return isinstance(name, Hashable) and name in table.types
+
+
+def _names_columns(by: Any, table: Table) -> bool:
+    """A short list names columns, unless it could only be the labels of as many rows."""
+    if not isinstance(by, list | tuple):
+        return np.ndim(by) == 0 and isinstance(by, Hashable)
+    if not 0 < len(by) <= 3 or not all(isinstance(name, Hashable) for name in by):
+        return False
+    return len(by) != table.rows or all(name in table.types for name in by)
+
+
+def _aligned(labels: pd.Series, index: pd.Index | None) -> pd.Series:
+    """Labels in the order of the table, if they have its index in another order."""
+    if index is None or not index.is_unique or index.equals(labels.index):
+        return labels
+    return labels.reindex(index) if index.isin(labels.index).all() else labels
+
+
+def _uncounted(table: Table) -> bool:
+    return table.rows is None and table.repeatable
 
 
 def _column(name: Name, bins: Bins | None, chunk: Chunk) -> Coded:

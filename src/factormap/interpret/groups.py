@@ -1,6 +1,6 @@
 """What sets groups of rows apart, variable by variable."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from typing import Any
@@ -21,6 +21,7 @@ from factormap.data.weights import Weights
 from factormap.engines.folding import fold
 from factormap.engines.planning import make_plan
 from factormap.errors import DataError
+from factormap.interpret.arguments import check_size
 from factormap.interpret.grouping import Group, Grouping, merge_groups
 from factormap.interpret.significance import explained_p, hypergeometric, normal_p
 from factormap.results import tables
@@ -60,9 +61,12 @@ def describe_groups(
         `chi2` and `eta2` rank the categorical and the numeric variables by their link with the
         groups. `categories` and `variables` are indexed by group, and sorted by `v_test` in each.
         `share_of_category` is the part of the category that is in the group, and `share_of_class`
-        the part of the group that is in the category. Nothing is filtered out.
+        the part of the group that is in the category. Nothing is filtered out. For the clusters of
+        a CA, the columns of counts are among the `categories`, with the level "".
     """
     table = as_table(X, reread=True)
+    if table.distributed and sample_weight is not None:
+        raise DataError('On Spark, weights are a column: pass `weights="name"`.')
     table.settle(table.types)
     grouping = Grouping.of(by, table, {})
     arguments = {
@@ -90,15 +94,15 @@ def describe_groups(
     coder = Coder(make_plan(table, settings, weighing, True, not table.distributed), weighing)
     function, merge = partial(_group_moments, coder, grouping), partial(merge_groups, Moments.merge)
     found = fold(table, coder.names + grouping.columns, function, merge) or {}
-    if not 2 <= len(found) <= MOST_GROUPS:
-        raise _count_error(len(found))
-    groups = grouping.sorted(found)
+    if not 2 <= len(groups := grouping.sorted(found)) <= MOST_GROUPS:
+        raise _count_error(len(groups))
     labels = pd.Index([" × ".join(group) for group in groups], name="group")
     if hasattr(by, "_grouping"):
         labels = labels.astype(int)
     sums = _Sums.of([found[group] for group in groups], labels, frequency_weights)
     title = f"Description of the groups of {' × '.join(map(str, grouping.titles))}"
-    return Tables(title, **sums.of_categories(coder.plan), **sums.of_numbers())
+    counts = grouping.counts
+    return Tables(title, **sums.of_categories(coder.plan, counts), **sums.of_numbers(counts))
 
 
 def _count_error(count: int) -> DataError:
@@ -119,6 +123,19 @@ def _group_moments(coder: Coder, grouping: Grouping, chunk: Chunk) -> dict[Group
     return found
 
 
+def _overlaps(counts: Array, sizes: Array, size: float) -> dict[str, Array]:
+    """Test the `counts` of groups × categories, given the groups' `sizes` as a column."""
+    totals, sizes = (np.broadcast_to(m, counts.shape) for m in (counts.sum(axis=0), sizes))
+    p, values = hypergeometric(counts.flatten(), totals.flatten(), sizes.flatten(), float(size))
+    return {
+        "v_test": values.reshape(counts.shape),
+        "share_of_category": counts / totals,
+        "share_of_class": tables.ratio(counts, sizes),
+        "share_overall": totals / size,
+        "p_value": p.reshape(counts.shape),
+    }
+
+
 @dataclass(frozen=True)
 class _Sums:
     """Groups × columns, about the whole table's means, and scaled so that weights sum to N."""
@@ -136,7 +153,7 @@ class _Sums:
         whole = reduce(Moments.merge, parts)
         parts = [part.aligned(whole.keys, 0) for part in parts]
         parts = [part.moved(part.shift - whole.shift) for part in parts]
-        size = whole.sample.size(frequencies)
+        check_size(size := whole.sample.size(frequencies))
 
         def stacked(get: Callable[[Moments], Any]) -> Array:
             return np.asarray([get(part) * (size / whole.sample.weight) for part in parts])
@@ -161,7 +178,7 @@ class _Sums:
         labels = [index.get_level_values(level)[points] for level in range(index.nlevels)]
         return frame.set_axis(tables.in_listed_order([self.groups[groups], *labels]))
 
-    def of_categories(self, plan: Plan) -> dict[str, pd.DataFrame]:
+    def of_categories(self, plan: Plan, counted: Mapping[Name, bool]) -> dict[str, pd.DataFrame]:
         levels: dict[Name, list[str]] = {name: [] for name in plan.active.categoricals}
         for name, level in self.whole.keys:
             if name in levels:
@@ -181,22 +198,35 @@ class _Sums:
             {"statistic": chi2, "df": freedom, "p_value": special.chdtrc(freedom, chi2)},
             tables.variable_index(list(levels)),
         )
-        margins = (np.broadcast_to(margin, counts.shape).flatten() for margin in (totals, sizes))
-        p, values = hypergeometric(counts.flatten(), next(margins), next(margins), self.size)
+        found = [_overlaps(counts, sizes, self.size)]
+        if own := [name for name in counted if (name, None) in self.whole.position]:
+            columns, tests = self._of_counts(own, counted)
+            keys, found = keys + [(name, "") for name in columns], found + tests
+        table = {name: np.hstack([part[name] for part in found]) for name in found[0]}
         return {
             "chi2": overall.sort_values(["p_value", "statistic"], ascending=[True, False]),
-            "categories": self._tidy(
-                tables.category_index(list(keys)),
-                v_test=values.reshape(counts.shape),
-                share_of_category=counts / totals,
-                share_of_class=counts / sizes,
-                share_overall=totals / self.size,
-                p_value=p.reshape(counts.shape),
-            ),
+            "categories": self._tidy(tables.category_index(list(keys)), **table),
         }
 
-    def of_numbers(self) -> dict[str, pd.DataFrame]:
+    def _of_counts(
+        self, columns: list[Name], counted: Mapping[Name, bool]
+    ) -> tuple[list[Name], list[dict[str, Array]]]:
+        """Each column's counts by group, against those of the active columns."""
+        whole, at = self.whole, [self.whole.position[name, None] for name in columns]
+        cells = self.sums[:, at] + self.present[:, at] * whole.shift[at]
+        cells = np.maximum(cells * (whole.sample.weight / self.size), 0.0)
+        used, active = cells.any(axis=0), np.array([counted[name] for name in columns])
+        sizes = cells[:, active].sum(axis=1, keepdims=True)
+        check_size(sizes.sum())
+        others = np.flatnonzero(used & ~active)
+        found = [_overlaps(cells[:, used & active], sizes, sizes.sum())]
+        for own in (cells[:, [j]] for j in others):
+            found.append(_overlaps(own, sizes + own, sizes.sum() + own.sum()))
+        return [columns[j] for j in (*np.flatnonzero(used & active), *others)], found
+
+    def of_numbers(self, counted: Mapping[Name, bool]) -> dict[str, pd.DataFrame]:
         whole, at = self.whole, self.whole.numbers
+        at = at[[whole.keys[j][0] not in counted for j in at]]
         size = self.present[:, at].sum(axis=0)
         mean = tables.ratio(self.sums[:, at].sum(axis=0), size)
         variance = tables.ratio(self.squares[:, at].sum(axis=0), size) - mean**2

@@ -8,6 +8,7 @@ from factormap.core.rows import FEW
 from factormap.core.threads import in_threads
 from factormap.data.settings import check_count, check_level
 from factormap.errors import DataError
+from factormap.interpret.arguments import testable
 from factormap.methods.base import Analysis
 from factormap.results import tables
 from factormap.results.cloud import Tables
@@ -28,7 +29,8 @@ def select_axes(
     Tables
         `thresholds` for each axis, and for each rule the `counts` of axes before the first failure.
     """
-    solution = model._solution
+    solution = testable(model)
+    check_count("seed", seed, 0)
     check_count("replicates", replicates, 1)
     check_level(level)
     if "roots" in solution.extras or model._plan.masses or len(solution.columns.active) > FEW:

@@ -15,6 +15,7 @@ from factormap.data.table import Chunk
 from factormap.engines.folding import fold
 from factormap.engines.projecting import Placer
 from factormap.errors import DataError
+from factormap.interpret.arguments import check_model, rows_of, solution_of
 from factormap.interpret.grouping import Group, Grouping, merge_groups
 from factormap.methods.base import Analysis
 from factormap.results import tables
@@ -35,14 +36,15 @@ class Subclouds:
 
     @classmethod
     def of(cls, model: Analysis, X: Any, by: Any, sample_weight: Any) -> "Subclouds":
-        table, placer = model._rows.weighted(model._as_counts(X), sample_weight)
+        check_model(model)
+        table, placer = model._rows.weighted(*rows_of(model, X, sample_weight, reread=False))
         placer = replace(placer, index=None, distances=False)
         grouping = Grouping.of(by, table, placer.coder.plan.bins)
         function, merge = partial(_sums, placer, grouping), partial(merge_groups, operator.add)
-        if not (found := fold(table, placer.names + grouping.columns, function, merge)):
+        found = fold(table, placer.names + grouping.columns, function, merge) or {}
+        if not (groups := grouping.sorted(found)):
             raise DataError("The table has no row with a place on the axes.")
-        groups, count = grouping.sorted(found), model.n_components_
-        sums = np.array([found[group] for group in groups])
+        sums, count = np.array([found[group] for group in groups]), model.n_components_
         rows, weights, squared = sums[:, :3].T
         means = sums[:, 3 : 3 + count] / weights[:, None]
         products = sums[:, 3 + count :].reshape(-1, count, count) / weights[:, None, None]
@@ -159,10 +161,11 @@ def ellipses(
 
 def check_plane(model: Analysis, axes: Any) -> list[int]:
     """Two axes counted from 1, as positions."""
-    known = range(1, model.n_components_ + 1)
-    if np.shape(axes) != (2,) or axes[0] == axes[1] or not all(axis in known for axis in axes):
+    known = range(1, solution_of(model).count + 1)
+    pair = list(axes) if np.iterable(axes) else []
+    if len(pair) != 2 or not all(np.isscalar(a) and a in known for a in pair) or pair[0] == pair[1]:
         raise DataError(f"A plane needs two different axes from 1 to {len(known)}; got {axes!r}.")
-    return [int(axis) - 1 for axis in axes]
+    return [int(axis) - 1 for axis in pair]
 
 
 def squared_radius(level: float) -> float:
