@@ -6,8 +6,10 @@ columns `dim1`, `dim2`, ... and has the ordinary model as `model`.
 
 import base64
 import io
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, Self
 
+import numpy as np
 from pyspark.ml import Estimator, Model
 from pyspark.ml.param import Param, Params
 from pyspark.ml.util import DefaultParamsReadable, DefaultParamsWritable
@@ -41,17 +43,29 @@ class FactorModel(Model, DefaultParamsReadable, DefaultParamsWritable):  # type:
         return self.model.transform(dataset)
 
 
+def _plain(value: Any) -> Any:
+    """Lists, dictionaries and Python's own scalars, which are all that Spark can save."""
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, Mapping):
+        return {_plain(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return [_plain(item) for item in value]
+    return value
+
+
 class _Stage(Estimator, DefaultParamsReadable, DefaultParamsWritable):  # type: ignore[misc]
     _method: ClassVar[Any]
 
     def __init_subclass__(cls, method: Any) -> None:
         cls._method, cls.__doc__ = method, f"`factormap.{method.__name__}` as a stage."
         for name in method().get_params():
-            setattr(cls, name, Param(Params._dummy(), name, f"as in factormap.{method.__name__}"))
+            text = f"as in factormap.{method.__name__}"
+            setattr(cls, name, Param(Params._dummy(), name, text, _plain))
 
     def __init__(self, n_components: int | None = 5, **arguments: Any) -> None:
         super().__init__()
-        self._setDefault(**self._method().get_params())
+        self._setDefault(**_plain(self._method().get_params()))
         self.setParams(n_components=n_components, **arguments)
 
     def setParams(self, **arguments: Any) -> Self:

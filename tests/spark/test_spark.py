@@ -184,6 +184,38 @@ def test_stages_save_and_load_in_a_pipeline(spark, tmp_path):
     assert_close(features, expected.transform(table))
 
 
+def test_stages_take_numpy_and_pandas_arguments(classic, tmp_path):
+    from factormap.spark import MCA as Stage
+
+    table = FAMD.table()
+    arguments = {"active": table.columns, "bins": {"x0": np.quantile(table.x0, [0.3, 0.6])}}
+    Stage(np.int64(2), **arguments).save(str(tmp_path / "stage"))
+    stage = Stage.load(str(tmp_path / "stage"))
+    assert "supplementary: as in factormap.MCA (default: [])" in stage.explainParams()
+    found = stage.fit(distributed(classic, table)).model
+    assert_same_model(found, fm.MCA(2, **arguments).fit(table))
+
+
+def test_rows_have_no_positions(classic):
+    table = measurements(40)
+    frame, model = distributed(classic, table), fm.PCA(2).fit(table)
+    found = fm.HCPC(model, 2).fit(frame)
+    assert found.paragons_.index.isna().all()
+    assert "give the model an `index`" in found.notes_[-1]
+    with pytest.raises(fm.DataError, match="weights are a column"):
+        fm.describe_groups(frame, found, sample_weight=weights(40))
+    with pytest.raises(fm.DataError, match="cannot pass column 'term'"):
+        model.transform(frame.selectExpr("*", "interval 1 year as term"))
+
+
+def test_the_bootstrap_deals_each_partition_anew(classic):
+    table = measurements(8)
+    frame = classic.createDataFrame(classic.sparkContext.parallelize(table.values.tolist(), 8))
+    model = fm.PCA(1).fit(table)
+    found = fm.bootstrap(model, frame.toDF(*table.columns), 50)  # one row in each partition
+    assert found.eigenvalues.standard_error.item() > 0.05
+
+
 def test_pyspark_is_not_imported_for_other_tables():
     script = "import sys, factormap as fm; fm.MCA().fit_transform(fm.datasets.anes96()); "
     subprocess.run(
