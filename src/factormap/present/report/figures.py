@@ -1,0 +1,146 @@
+"""The scree and the maps, as the data that the page's script draws."""
+
+from base64 import b64encode
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from factormap.core.batch import Array
+from factormap.errors import plural
+from factormap.methods.base import Analysis
+from factormap.methods.ca import CA
+from factormap.methods.mfa import MFA
+from factormap.present import maps as described
+from factormap.present.maps import Map
+from factormap.present.report.rows import MOST_AXES, ShownRows
+from factormap.present.report.wording import titled
+
+MOST_BARS, MOST_LABELLED_ROWS, MOST_EXACT = 20, 300, 20_000
+ROLES = ["active", "passive", "supplementary"]
+
+Figure = dict[str, Any]
+
+
+def scree(model: Analysis) -> list[Figure]:
+    first = model.eigenvalues_.head(MOST_BARS)
+    series = {"share": "Share of inertia", "benzecri_share": "Benzécri's modified rate"}
+    return [
+        {"name": title, "values": first[name].round(6).tolist()}
+        for name, title in series.items()
+        if name in first and first[name].iloc[0] > 0
+    ]
+
+
+def maps(model: Analysis, rows: ShownRows) -> list[Figure]:
+    """Each map has a `section` of the page. The method's main map comes first."""
+    found = []
+    if hasattr(type(model), "columns_"):
+        found.append(_labelled(_counts_map(model, rows), "Kind"))
+    categories = _labelled(described.category_map(model), "Variable", model)
+    circle = _labelled(described.variable_map(model), "Group")
+    found += [categories, circle] if len(model.categories_) else [circle, categories]
+    if len(model.categories_):
+        note = "η² for a categorical variable, and the squared correlation for a numeric one."
+        found.append(_labelled(described.eta2_map(model), "Kind", model) | {"note": note})
+    if not _joint(model, rows) or rows.colourings or rows.clusters is not None:
+        found.append(_rows(model, rows))
+    if isinstance(model, MFA):
+        both = described.group_map(model), _partial_axes_map(model)
+        found += [_labelled(own, "Group") | {"section": "groups"} for own in both]
+    return [figure for figure in found if figure["count"]]
+
+
+def _joint(model: Analysis, rows: ShownRows) -> bool:
+    return isinstance(model, CA) and rows.named and rows.placed <= MOST_LABELLED_ROWS
+
+
+def _counts_map(model: Analysis, rows: ShownRows) -> Map:
+    columns = described.column_map(model)
+    if not _joint(model, rows) or columns.inertias is None:
+        return columns
+    roles = np.where(rows.masses > 0, "active", "supplementary")
+    points, inertias = described.described(rows.cloud.coordinates, "active", "rows", rows.masses)
+    parts = [(columns.points, columns.inertias), (points.assign(role=roles), inertias)]
+    return described.assembled("Rows and columns", model, parts)
+
+
+def _partial_axes_map(model: MFA) -> Map:
+    axes = model.partial_axes_.correlations.groupby(level="group", sort=False).head(2)
+    active, groups = model.groups_.coordinates.index, axes.index.get_level_values("group")
+    labels = [f"{group}: axis {axis.removeprefix('dim')}" for group, axis in axes.index]
+    points, inertias = described.described(axes.set_axis(labels), "active", groups.astype(str))
+    points["role"] = np.where(groups.isin(active), "active", "supplementary")
+    return described.assembled("Partial axes", model, [(points, inertias)], circle=True)
+
+
+def _packed(values: Array) -> Figure:
+    """Codes as they are; measures scaled into 32 bits, or into 16 if they are many."""
+    scale = 1.0
+    if values.dtype.kind == "f":
+        values = np.nan_to_num(values)
+        scale = float(np.abs(values).max(initial=0)) / 32767 or 1.0
+        scaled = values / scale
+        values = scaled.astype("<f4") if len(values) <= MOST_EXACT else scaled.round().astype("<i2")
+    kind = f"{values.dtype.kind}{values.itemsize}"
+    return {"type": kind, "scale": scale, "bytes": b64encode(values.tobytes()).decode()}
+
+
+def _on_axes(table: pd.DataFrame, axes: list[str]) -> list[Figure]:
+    return [_packed(table[axis].to_numpy(float)) for axis in axes[:MOST_AXES]]
+
+
+def _colouring(name: str, values: pd.Categorical) -> Figure:
+    return {
+        "name": name,
+        "levels": [str(level) for level in values.categories],
+        "ordered": bool(values.ordered),
+        "codes": _packed(values.codes),
+    }
+
+
+def _figure(title: str, coordinates: pd.DataFrame, titles: dict[str, str], roles: Any) -> Figure:
+    return {
+        "title": title,
+        "section": "maps",
+        "note": "",
+        "count": len(coordinates),
+        "axes": list(titles.values())[:MOST_AXES],
+        "coordinates": _on_axes(coordinates, list(titles)),
+        "roles": _colouring("Role", pd.Categorical(roles, ROLES)),
+    }
+
+
+def _labelled(own: Map, grouped_by: str, model: Analysis | None = None) -> Figure:
+    """With `model`, the groups or the labels are its variables, whose wording shows on hover."""
+    points = own.points
+    groups = pd.Categorical(points["group"], points["group"].unique())
+    wordings = {str(n): text for n, text in model.variable_labels_.items()} if model else {}
+    variables = points["group" if grouped_by == "Variable" else "label"]
+    return _figure(own.title, points, own.axis_titles, points["role"]) | {
+        "circle": own.circle,
+        "labels": points["label"].tolist(),
+        "details": [wordings.get(name, "") for name in variables],
+        "inertias": None if own.inertias is None else _on_axes(own.inertias, list(own.axis_titles)),
+        "colourings": [_colouring(grouped_by, groups)],
+    }
+
+
+def _rows(model: Analysis, rows: ShownRows) -> Figure:
+    cloud, notes = rows.cloud, []
+    if len(cloud) < rows.placed:
+        notes.append(
+            f"A sample of {len(cloud):,} of the {rows.placed:,} rows, each drawn with the same "
+            "chance. The tables use them all."
+        )
+    if rows.unplaced:
+        notes.append(f"Not drawn, having no place on the axes: {plural(rows.unplaced, 'row')}.")
+    colourings = [] if rows.clusters is None else [_colouring("Cluster", rows.clusters)]
+    colourings += [_colouring(titled(model, name), own) for name, own in rows.colourings.items()]
+    roles = np.where(rows.masses > 0, "active", "supplementary")
+    return _figure("Rows", cloud.coordinates, described.axis_titles(model), roles) | {
+        "note": " ".join(notes),
+        "labels": cloud.coordinates.index.tolist() if rows.named else None,
+        "distances": _packed(cloud.distances.to_numpy()),
+        "colourings": colourings,
+    }

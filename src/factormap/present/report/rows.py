@@ -1,0 +1,172 @@
+"""The rows that the page draws: all of them, or a repeatable sample, taken in one pass."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from factormap.cluster.hcpc import HCPC
+from factormap.core.batch import MISSING, Array, Name
+from factormap.data.table import Chunk, Table
+from factormap.data.values import Coded, as_numbers, clipped
+from factormap.engines.folding import fold
+from factormap.engines.planning import no_rows
+from factormap.engines.projecting import Placer
+from factormap.interpret.grouping import Grouping
+from factormap.methods.base import Analysis
+from factormap.methods.ca import CA
+from factormap.results import tables
+from factormap.results.cloud import Cloud
+from factormap.results.roles import Role, ordered_levels
+
+MOST_AXES, MOST_ROWS, MOST_NAMES, MOST_LEVELS = 10, 100_000, 5000, 30
+MOST_COORDINATES, MOST_COLOURS, MOST_COLOURINGS = 500_000, 600_000, 40
+"""Budgets, in values, that keep the page under 8 MB."""
+
+
+@dataclass(frozen=True)
+class ShownRows:
+    cloud: Cloud
+    """Shuffled, so that a row's position does not identify it."""
+    masses: Array
+    """Zero for a supplementary row."""
+    named: bool
+    """Whether the cloud's index may be shown."""
+    clusters: pd.Categorical | None
+    colourings: dict[Name, pd.Categorical]
+    placed: int
+    unplaced: int
+
+
+@dataclass(frozen=True)
+class _Sample:
+    """The rows with the smallest keys. Merging in any order gives the same ones."""
+
+    frame: pd.DataFrame
+    sums: Array
+    placed: int
+    unplaced: int
+
+    def merge(self, other: "_Sample", size: int) -> "_Sample":
+        frame = pd.concat([self.frame, other.frame], ignore_index=True)
+        return _Sample(
+            frame.iloc[_smallest(frame["key"].to_numpy(), size)],
+            self.sums + other.sums,
+            self.placed + other.placed,
+            self.unplaced + other.unplaced,
+        )
+
+
+def _smallest(keys: Array, size: int) -> Array:
+    at = np.argpartition(keys, size)[:size] if len(keys) > size else np.arange(len(keys))
+    return np.asarray(at[np.argsort(keys[at], kind="stable")])
+
+
+def _sample(
+    placer: Placer, colours: list[Name], grouping: Grouping | None, size: int, chunk: Chunk
+) -> _Sample:
+    placed, plan = placer(chunk), placer.coder.plan
+    kept = np.flatnonzero(~np.isnan(placed.values[:, 0]))
+    # Positions start again in each Spark partition, so the key also draws on the row's place.
+    places = pd.util.hash_array(placed.values[kept, 0].astype(np.float32))
+    keys = pd.util.hash_array(places + (chunk.offset + kept).astype(np.uint64))
+    chosen = _smallest(keys, size)
+    at = kept[chosen]
+
+    def levels(coded: Coded) -> Array:
+        return np.array([*coded.labels, MISSING], object)[clipped(coded)[at]]
+
+    columns = {"key": keys[chosen], "position": chunk.offset + at, "mass": placed.masses[at]}
+    columns |= {f"value{j}": values for j, values in enumerate(placed.values[at].T)}
+    if placed.labels is not None:
+        columns["label"] = placed.labels[at].to_numpy(object)
+    if grouping is not None:
+        columns["cluster"] = clipped(grouping.coders[0](chunk))[at]
+    numbers = set((plan.active + plan.supplementary).numbers)
+    for j, name in enumerate(colours):
+        columns[f"colour{j}"] = (
+            as_numbers(chunk.column(name), name)[at]
+            if name in numbers
+            else levels(placer.coder.levels(chunk, name))
+        )
+    return _Sample(pd.DataFrame(columns), placed.sums(), len(kept), len(chunk) - len(kept))
+
+
+def _colouring_variables(model: Analysis, table: Table, most: int) -> list[Name]:
+    """Supplementary variables first, since they are what a cloud is usually read against."""
+    columns, counts = model._solution.columns, set(model._plan.counts)
+    sizes = Counter(name for name, _ in columns.margins.keys)
+    names = [
+        name
+        for roles in ([Role.SUPPLEMENTARY], [Role.ACTIVE, Role.PASSIVE])
+        for numbers in (False, True)
+        for name in columns.variables(*roles, numbers=numbers)
+        if name in table.types and name not in counts and sizes[name] <= MOST_LEVELS
+    ]
+    return [] if table.sparse else names[:most]
+
+
+def _classes(values: pd.Series) -> pd.Categorical:
+    """A number as up to five quantile classes, so that the page never holds its values."""
+    observed = np.isfinite(values)
+    if not observed.any():
+        return pd.Categorical([MISSING] * len(values))
+    ranks = values.where(observed).rank(method="dense" if values.nunique() <= 5 else "average")
+    fifths = np.ceil(5 * ranks / ranks.max())
+    bounds = values.groupby(fifths).agg(["min", "max"])
+    for digits in range(3, 18):  # the fewest that tell the bounds apart
+        texts = bounds.map(lambda x, digits=digits: f"{x:,.{max(digits, len(f'{x:.0f}'))}g}")
+        if texts.stack().nunique() == bounds.stack().nunique():
+            break
+    labels = texts["min"].where(texts["min"] == texts["max"], texts["min"] + " to " + texts["max"])
+    shown = pd.Categorical(fifths.map(labels).fillna(MISSING), [*labels, MISSING], ordered=True)
+    return shown.remove_unused_categories()
+
+
+def _coloured(model: Analysis, name: Name, values: pd.Series) -> pd.Categorical:
+    if values.dtype.kind in "iuf":
+        return _classes(values)
+    order = ordered_levels(model._plan, name, list(values.unique()))
+    return pd.Categorical(values, order, ordered=name in model._plan.bins)
+
+
+def shown_rows(model: Analysis, X: Any, sample_weight: Any, clusters: HCPC | None) -> ShownRows:
+    solution = model._solution
+    table, placer = model._rows.weighted(X, sample_weight)
+    named = isinstance(model, CA) or model.index is not None
+    placer = placer if named else replace(placer, index=None)
+    size = min(MOST_ROWS, MOST_COORDINATES // min(solution.count, MOST_AXES))
+    most = min(MOST_COLOURINGS, MOST_COLOURS // min(size, solution.margins.sample.rows))
+    colours = _colouring_variables(model, table, most)
+    table.settle(colours)
+    grouping = clusters._grouping(table) if clusters else None
+    names = list(dict.fromkeys(placer.names + colours + (grouping.columns if grouping else [])))
+    take = partial(_sample, placer, colours, grouping, size)
+    if (sample := fold(table, names, take, partial(_Sample.merge, size=size))) is None:
+        raise no_rows()
+    model._rows._check_sums(sample.sums)
+
+    frame, own = sample.frame, table.row_labels()
+    if isinstance(model, CA) and len(frame) <= MOST_NAMES:  # a table of counts keeps its order
+        frame = frame.sort_values("position", kind="stable")
+    labels = frame.get("label")
+    if labels is None and isinstance(model, CA) and not table.distributed:
+        labels = frame["position"] if own is None else own[frame["position"].to_numpy()]
+    named = labels is not None and len(frame) <= MOST_NAMES
+    index = pd.Index([str(label) for label in labels], name="row") if named else None
+    masses = frame["mass"].to_numpy() / solution.margins.sample.weight
+    values = frame.filter(like="value").to_numpy()
+    return ShownRows(
+        tables.rows(solution, values, index, masses),
+        masses,
+        named,
+        pd.Categorical(frame["cluster"]).rename_categories("Cluster {}".format)
+        if grouping
+        else None,
+        {name: _coloured(model, name, frame[f"colour{j}"]) for j, name in enumerate(colours)},
+        sample.placed,
+        sample.unplaced,
+    )
