@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test test-cluster lint bench lock
+.PHONY: demo test test-bounds test-cluster test-install lint docs bench lock
 
 demo: $(READY)
 	mkdir -p build
@@ -10,8 +10,19 @@ demo: $(READY)
 		--active self_placement,clinton_placement,dole_placement,party,education \
 		--supplementary vote,age --clusters auto --plot build/map.png --report build/report.html
 
-test: lint
+test: lint docs
 	$(BIN)/pytest
+
+# Compiled apart, or the cache would serve kernels without the checks.
+test-bounds: $(READY)
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=build/checked-kernels $(BIN)/pytest --ignore tests/spark
+
+# INSTALL_PYTHONS lists further interpreters to try.
+test-install: $(READY)
+	$(BIN)/pytest -m install
+
+docs: $(READY)
+	$(BIN)/mkdocs build --quiet
 
 test-cluster: $(READY)
 	$(BIN)/pytest -m cluster

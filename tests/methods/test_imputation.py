@@ -27,7 +27,7 @@ def test_complete_fills_the_active_gaps_and_nothing_else(method, missing):
     pd.testing.assert_frame_equal(completed.mask(table.isna()), table)
     alone = pd.concat([model.complete(table[i : i + 1]) for i in range(20)])
     pd.testing.assert_frame_equal(alone, completed[:20])
-    pd.testing.assert_frame_equal(model.complete(pl.from_pandas(table)).to_pandas(), completed)
+    assert model.complete(pl.from_pandas(table)).equals(pl.from_pandas(completed))
 
 
 @pytest.mark.parametrize("groups", [None, {"a": ["x0", "x1"], "b": ["x2", "x3", "x4", "x5"]}])

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pytest
 from estimators import FAMD, MCA, MFA
 from support import assert_close, assert_same_model, measurements, survey, weights, with_gaps
+from test_manual import ROOT, examples
 
 import factormap as fm
 from factormap.engines import spark as engine
@@ -230,3 +231,11 @@ def test_two_executors_and_a_thousand_partitions(spark):
     assert_same_model(model, expected)
     placed = collected(model.transform(distributed(spark, table)))
     assert_close(placed.filter(like="dim"), expected.transform(table))
+
+
+def test_the_manuals_page(classic, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    namespace = {}
+    for example in examples(ROOT / "docs" / "spark.md"):
+        exec(example, namespace)
+    assert namespace["spark"] is classic

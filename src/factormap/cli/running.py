@@ -52,7 +52,7 @@ def analyse(model: Analysis, file: Path, run: Run) -> None:
         if "coordinates" in drafts:
             coordinates.write(_frames(clusters or model, table, fitted=True), drafts["coordinates"])
         if "plot" in drafts:
-            fm.plot.main_map(model, table, clusters).savefig(drafts["plot"])
+            fm.plot.main_map(model, table, clusters, sample_weight=weights).savefig(drafts["plot"])
         if "report" in drafts:
             fm.report(
                 model,

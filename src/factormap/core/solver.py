@@ -44,8 +44,8 @@ def decompose(
 def _first_vectors(matrix: Array, noise: float, count: int) -> tuple[Array, Array]:
     """One reduction to tridiagonal form gives every eigenvalue, and only the vectors needed."""
     size, unit = len(matrix), matrix.diagonal().max()
-    # Threads repay their start only on a large matrix.
-    with one_blas_thread() if size < 800 else nullcontext():
+    # BLAS's threads gain little here, and on a busy machine they lose tenfold.
+    with one_blas_thread() if size < 2000 else nullcontext():
         reflectors, diagonal, beside, scales, _ = lapack.dsytrd(
             matrix.T / unit, lower=True, lwork=64 * size, overwrite_a=True
         )
@@ -78,7 +78,14 @@ def of_factor(factor: Array) -> tuple[Array, Array]:
         factor = np.linalg.qr(factor.T).R.T
     # joba=2: allow for scaled rows and columns; jobv=3: no right vectors.
     roots, vectors, _, work, _, _ = lapack.dgejsv(factor, joba=2, jobu=0, jobv=3, jobr=0, jobp=0)
-    return (roots * work[0] / work[1]) ** 2, vectors
+    values = (roots * work[0] / work[1]) ** 2
+    # The rounding error in a small axis's vector would let a large axis swamp its coordinates.
+    for _ in range(2):
+        scores = factor.T @ vectors
+        vectors = vectors - vectors @ (
+            np.triu(scores.T @ scores, 1) / np.where(values > 0, values, np.inf)[:, None]
+        )
+    return values, vectors
 
 
 def tie_end(values: Array, axis: int) -> int:

@@ -142,12 +142,15 @@ class PandasTable(MemoryTable):
         self._positions = dict(zip(names, range(len(names)), strict=True))
         self._columns: dict[Name, Values] = {}
         known: dict[int, Type] = {}  # by identity: hashing a categorical dtype is slow
-        types = []
+        types, unique = [], len(self._positions) == len(names)
         for j, dtype in enumerate(self._dtypes):
             if id(dtype) in known:
                 types.append(known[id(dtype)])
             elif isinstance(dtype, np.dtype) and dtype.kind in "OSU":
-                types.append(_object_type(np.asarray(frame.iloc[:, j], dtype=object)))
+                values = np.asarray(frame[names[j]] if unique else frame.iloc[:, j], dtype=object)
+                types.append(_object_type(values))
+                if types[-1] is Type.TEXT:
+                    self._columns[names[j]] = values
             else:
                 types.append(known.setdefault(id(dtype), _dtype_type(dtype)))
         super().__init__(names, types)

@@ -181,6 +181,8 @@ def _arrow_levels(values: pa.Array | pa.ChunkedArray) -> Coded:
 
 
 def as_dictionary(values: pa.Array | pa.ChunkedArray) -> pa.DictionaryArray:
+    if values.type == pa.string_view():
+        values = values.cast(pa.large_string())
     many = len(values) >= MANY_STRINGS and values.type in (pa.string(), pa.large_string())
     if many and (coded := _few_strings(values)) is not None:
         return coded
@@ -215,6 +217,8 @@ def _unified(values: pa.ChunkedArray) -> pa.DictionaryArray:
 
 
 def _object_levels(values: Array, name: Name) -> Coded:
+    if len(values) < 16 and all(type(value) is str for value in values):  # not worth hashing
+        return Coded(np.arange(len(values)), [label(value) for value in values])
     values, codes = np.ascontiguousarray(values), None
     if len(values) > 4096:
         # Equal strings are usually one shared object. Hashing addresses is then several times

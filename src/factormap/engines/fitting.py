@@ -23,7 +23,7 @@ from factormap.engines.planning import make_plan, no_rows
 from factormap.errors import DataError, listing
 
 NARROW = 1000
-"""Up to this many columns and categories, the moments are taken whatever the number of rows."""
+"""Up to this many categories, or a third as many numbers, even a few rows get their moments."""
 MOST_CATEGORIES = 100_000
 """The limit on the active categories of a fit."""
 
@@ -97,7 +97,7 @@ def observe_as_planned(table: Table, plan: Plan, weights: Weights) -> Observed:
     most = MOST_CROSSED
     if table.rows is not None and (isinstance(table, MemoryTable) or table.rows < MOST_CROSSED):
         most = min(most, max(NARROW, table.rows))
-        if table.sparse or len(plan.active.numbers) > min(most, FEW):
+        if table.sparse or len(plan.active.numbers) > min(FEW, max(table.rows, NARROW // 3)):
             most = 0
     if most and plan.settings.missing != "impute":
         try:

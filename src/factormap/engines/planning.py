@@ -12,7 +12,8 @@ from factormap.core.batch import Array, Name
 from factormap.data.binning import Distribution
 from factormap.data.coder import Coder, profile
 from factormap.data.kinds import Profile
-from factormap.data.plan import Plan, Planner
+from factormap.data.plan import Plan
+from factormap.data.planner import Planner
 from factormap.data.settings import Settings
 from factormap.data.table import Chunk, MemoryTable, Table
 from factormap.data.values import as_numbers

@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import NotFittedError
 
 from factormap.core.batch import Array, Name
-from factormap.core.covariance import MomentCovariance, Spectrum
+from factormap.core.covariance import Covariance, MomentCovariance, Spectrum
 from factormap.core.moments import Moments
 from factormap.data.conform import conform
 from factormap.data.inputs import as_table
@@ -22,11 +22,11 @@ from factormap.engines import fitting
 from factormap.engines.crosstab import Crosstab
 from factormap.engines.fitting import Observed
 from factormap.errors import DataError, suggestion, warn
-from factormap.methods import placing, rebuilding, solving
+from factormap.methods import placing, rebuilding, solving, supplementing
 from factormap.results import tables
 from factormap.results.cloud import Cloud
 from factormap.results.overview import Summarised, headline, shown_eigenvalues
-from factormap.results.roles import Role
+from factormap.results.roles import Columns, Role
 from factormap.results.solution import Metric, Problem, Solution
 
 
@@ -118,8 +118,22 @@ class Analysis(Summarised, TransformerMixin, BaseEstimator):  # type: ignore[mis
             self._fit = Fit(plan.extended(table), fitting.merge(moments, added))
         return self
 
+    def _problem(self, plan: Plan, covariance: Covariance, columns: Columns) -> Problem:
+        margins = covariance.margins
+        size = margins.sample.size(self._counts_rows)
+        if size <= 1 + 1e-9 and not plan.settings.counts:
+            raise DataError(
+                f"The weights amount to {size:.3g} observations, but an analysis needs more than "
+                "one. "
+                "Frequency weights must be counts, and no row may hold all the weight."
+            )
+        columns = replace(columns, margins=margins)
+        return Problem(
+            covariance, columns, margins.noise(plan.single), size, getattr(self, "ddof", 0)
+        )
+
     def _solved(self, observed: Observed) -> Fit:
-        solution = solving.solve(self, observed)
+        solution = solving.solve(self, observed, self._solve)
         for line in solution.notes:
             if line.warns:
                 warn(line.text)
@@ -171,7 +185,7 @@ class Analysis(Summarised, TransformerMixin, BaseEstimator):  # type: ignore[mis
         `X` holds the rows that were fitted, with the new `columns` beside the model's own.
         """
         model = copy.copy(self)
-        model._fit = Fit(*solving.supplement(self, X, columns, sample_weight))
+        model._fit = Fit(*supplementing.supplement(self, X, columns, sample_weight))
         if "supplementary" in vars(self):
             model.set_params(supplementary=model._plan.settings.supplementary)
         return model

@@ -17,7 +17,6 @@ from factormap.data.weights import Weights
 from factormap.engines import fitting
 from factormap.engines.selecting import rows_with
 from factormap.errors import DataError, Note, plural
-from factormap.methods import solving
 from factormap.methods.base import Analysis, Fit
 from factormap.methods.mca import MCA
 from factormap.results.roles import Columns, Role
@@ -72,7 +71,7 @@ def class_specific(model: Analysis, X: Any, where: Any, sample_weight: Any = Non
     roles[margins.is_number & (margins.variance <= margins.rounding(plan.single))] = Role.UNUSED
     shown = (margins.position.get(whole.margins.keys[j]) for j in whole.columns.order.tolist())
     columns = Columns(margins, roles, np.array([j for j in shown if j is not None]))
-    problem = solving.pose(model, plan, observed.covariance, columns)
+    problem = model._problem(plan, observed.covariance, columns)
     scale = np.where(
         margins.is_number, standardising(columns, problem.size).scale, whole.scale[parent]
     )

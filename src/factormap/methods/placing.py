@@ -24,7 +24,8 @@ from factormap.engines.local import each
 from factormap.engines.projecting import Placed, Placer, place
 from factormap.errors import DataError, listing, note, plural, warn
 from factormap.results import tables
-from factormap.results.roles import FILLED, Role
+from factormap.results.notes import FILLED
+from factormap.results.roles import Role
 from factormap.results.solution import Solution
 
 

@@ -1,6 +1,6 @@
 """The part that each column plays, once the whole table has been seen."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from enum import IntEnum
@@ -14,8 +14,6 @@ from factormap.data.plan import Plan
 from factormap.data.values import natural_key
 from factormap.data.weights import row_notes
 from factormap.errors import DataError, Note, note, suggestion
-
-FILLED = {False: "Missing values take the column's mean", True: "Missing values are imputed"}
 
 
 class Role(IntEnum):
@@ -130,42 +128,6 @@ def _level_roles(
                     rare.append((name, level))
                 roles[j] = Role.PASSIVE if level in passive else role
     return np.array(order, dtype=np.intp), dropped, rare
-
-
-def missing_answers(plan: Plan, margins: Margins) -> list[int]:
-    """The indicators of gaps, and of the levels that stand for no answer."""
-    return [
-        j
-        for j in np.flatnonzero(~margins.is_number).tolist()
-        for name, level in [margins.keys[j]]
-        if level == MISSING or level in plan.non_answers.get(name, ())
-    ]
-
-
-def gap_notes(plan: Plan, columns: Columns, margins: Margins) -> list[Note]:
-    """What became of the missing values. `margins` are those from before any imputation."""
-    gaps = Counter[Name]()
-    for j in missing_answers(plan, margins):
-        gaps[margins.keys[j][0]] += int(margins.tallies[j])
-    if not gaps:
-        return []
-    numbers = columns.variables(Role.ACTIVE, numbers=True)
-    answers = columns.variables(Role.ACTIVE, Role.PASSIVE, numbers=False)
-    policy = plan.settings.missing
-    lines = [
-        (FILLED[policy == "impute"], numbers + answers * (policy == "impute"), True),
-        ("Missing answers are passive", answers * (policy == "auto"), True),
-        (
-            "Described without their missing values",
-            columns.variables(Role.SUPPLEMENTARY, numbers=True),
-            False,
-        ),
-    ]
-    return [
-        note(lead, counts, warns)
-        for lead, names, warns in lines
-        if (counts := {name: f"{gaps[name]:,}" for name in names if name in gaps})
-    ]
 
 
 def ordered_levels(plan: Plan, name: Name, levels: Collection[str]) -> list[str]:
