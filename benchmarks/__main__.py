@@ -15,9 +15,11 @@ for module in ("methods", "files", "ward", "interpretation", "figures", "report"
 def run(name):
     warnings.simplefilter("ignore")
     race = JOBS[name]()
-    ours = seconds(race.ours, race.runs)
+    for call in [race.ours, *race.peers.values()] * race.rehearse:
+        call()
+    ours = seconds(race.ours)
     memory = added_megabytes(race.ours)
-    peers = {peer: seconds(call, race.runs) for peer, call in race.peers.items()}
+    peers = {peer: seconds(call) for peer, call in race.peers.items()}
     cells = [
         JOBS[name].__doc__,
         f"{ours:.3g} s",

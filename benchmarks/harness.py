@@ -20,8 +20,8 @@ class Race:
     ours: Callable
     peers: dict[str, Callable] = field(default_factory=dict)
     target: str = ""
-    runs: int = 1
-    """The fewest runs of each call."""
+    rehearse: bool = False
+    """Run every call once before any is timed, so that all meet a warm JVM."""
 
 
 def job(function):
@@ -30,10 +30,10 @@ def job(function):
     return function
 
 
-def seconds(call, least=1, budget=4.0, most=15):
+def seconds(call, budget=4.0, most=15):
     """The median of as many runs as fit in the budget. A first run warms up, unless it is long."""
     times = []
-    while len(times) < least or (sum(times) < budget and len(times) <= most):
+    while not times or (sum(times) < budget and len(times) <= most):
         gc.collect()
         start = time.perf_counter()
         own = call()

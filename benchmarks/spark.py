@@ -31,7 +31,7 @@ def _race(table, estimator, stages, target):
         "MLlib": lambda: Pipeline(stages=stages()).fit(frame),
         "`mapInArrow` doing nothing": lambda: frame.mapInArrow(nothing, "n long").collect(),
     }
-    return Race(lambda: estimator.fit(frame), peers, target, runs=2)
+    return Race(lambda: estimator.fit(frame), peers, target, rehearse=True)
 
 
 @job

@@ -51,10 +51,25 @@ class Indicators:
 
     def times(self, vectors: Array, out: Array) -> None:
         """Write X @ vectors to `out`."""
-        table = np.vstack([vectors, np.zeros(vectors.shape[1])])[self.members].sum(axis=1)
+        table = self._by_combination(vectors)
         # Enough rows at a time that a pack's table is used many times once it is in cache.
-        sums = aligned_zeros(256 if len(table) < 4096 else 4096, LANES)
-        _look_up(self.codes, self.starts, in_lanes(table), sums, out)
+        scratch = aligned_zeros(256 if len(table) < 4096 else 4096, LANES)
+        _look_up(self.codes, self.starts, 0, table, scratch, out)
+
+    def _by_combination(self, vectors: Array) -> Array:
+        return in_lanes(np.vstack([vectors, np.zeros(vectors.shape[1])])[self.members].sum(axis=1))
+
+    def there_and_back(self, vectors: Array, weights: Array) -> Array:
+        """Xᵀ diag(weights) X @ vectors, with the rows' values never leaving the cache."""
+        table = self._by_combination(vectors)
+        scratch, buffer = aligned_zeros(4096, LANES), aligned_zeros(4096, table.shape[1])
+        sums = self.new_sums(table.shape[1])
+        for first in range(0, len(weights), len(buffer)):
+            values = buffer[: len(weights) - first]
+            _look_up(self.codes, self.starts, first, table, scratch, values)
+            values *= weights[first : first + len(values), None]
+            self.accumulate(sums, values, first)
+        return self.by_level(sums)[:, : vectors.shape[1]]
 
     def new_sums(self, count: int) -> Array:
         return aligned_zeros(self.starts[-1], count)
@@ -115,7 +130,9 @@ def _pack(source: Array, sizes: Array, bounds: Array, codes: Array) -> None:
 
 
 @kernel
-def _look_up(codes: Array, starts: Array, table: Array, sums: Array, out: Array) -> None:
+def _look_up(
+    codes: Array, starts: Array, first_row: int, table: Array, sums: Array, out: Array
+) -> None:
     rows, count = out.shape
     width = table.shape[1]
     for first in range(0, rows, len(sums)):
@@ -123,7 +140,7 @@ def _look_up(codes: Array, starts: Array, table: Array, sums: Array, out: Array)
         for lane in range(0, count, LANES):
             sums[:] = 0.0
             for pack in range(len(codes)):
-                packed, start = codes[pack, first:], starts[pack] * width + lane
+                packed, start = codes[pack, first_row + first :], starts[pack] * width + lane
                 for i in range(height):
                     add_lanes(sums, i * LANES, table, start + packed[i] * width, 1.0)
             for j in range(min(LANES, count - lane)):

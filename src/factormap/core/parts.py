@@ -40,6 +40,12 @@ class Part(ABC):
     def take(self, columns: Array) -> Any:
         """Some columns, as a dense or a sparse matrix."""
 
+    def there_and_back(self, vectors: Array, shares: Array) -> Array:
+        """Xᵀ diag(shares) (X − centre) @ vectors, which is the covariances times the vectors."""
+        return self.transposed_times(
+            (self.times(vectors) - self.centre @ vectors) * shares[:, None]
+        )
+
 
 class Dense(Part):
     def __init__(self, keys: list[Key], matrix: Array, shift: Array, tallies: Array, shares: Array):
@@ -170,6 +176,14 @@ class Levels(Part):
             return indicators.by_level(sums)[:, : own.shape[1]]
 
         return reduce(np.add, in_threads(product, self._slabs))
+
+    def there_and_back(self, vectors: Array, shares: Array) -> Array:
+        centred = vectors.copy()
+        centred[: self.block.sizes[0]] -= self.centre @ vectors  # every row has one of these levels
+        products = in_threads(
+            lambda slab: slab[1].there_and_back(centred, shares[slab[0]]), self._slabs
+        )
+        return reduce(np.add, products)
 
     def take(self, columns: Array) -> Any:
         position = np.full(len(self.keys), -1, np.int32)

@@ -5,6 +5,7 @@ matrix when those are few, and Lanczos on an implicit operator when both are man
 """
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -17,11 +18,12 @@ from factormap.core.covariance import Covariance, Margins, Spectrum
 from factormap.core.moments import MOST_CROSSED, Sample
 from factormap.core.numbers import gram
 from factormap.core.parts import Dense, Levels, Part, Sparse
+from factormap.core.threads import in_threads
 from factormap.errors import DataError
 
 FEW = 1500
 """Up to this many rows or columns, their matrix is cheaper than Lanczos."""
-SLAB_CELLS = 2**23
+SLAB_CELLS = 2**21
 
 
 class RowCovariance(Covariance):
@@ -101,14 +103,15 @@ class RowCovariance(Covariance):
     def norms(self, columns: Array, root: Array, targets: Array) -> Array:
         """In slabs of one variable's levels, which is what the kernels cross fastest."""
         keys, step = self.margins.keys, max(1, SLAB_CELLS // len(columns))
-        norms = [np.empty(0)]
+        slabs = []
         for _, group in groupby(
             targets.tolist(), lambda j: keys[j][1] is not None and (keys[j][0],)
         ):
             run = np.array(list(group))
             for start in range(0, len(run), step):
-                norms.append(super().norms(columns, root, run[start : start + step]))
-        return np.concatenate(norms)
+                slabs.append(run[start : start + step])
+        own = partial(Covariance.norms, self, columns, root)
+        return np.concatenate([np.empty(0), *in_threads(own, slabs)])
 
     def overlaps(self, groups: list[tuple[Array, Array]]) -> Array:
         if len(self.shares) > min(FEW, sum(len(at) for at, _ in groups)):
@@ -140,12 +143,18 @@ class RowCovariance(Covariance):
                 f"A table of {rows:,} rows and {width:,} columns has too many axes to keep them "
                 "all. Give a number in `n_components`."
             )
-        return self._by_lanczos(
-            lambda block: self.times(columns, block * root[:, None], columns) * root[:, None],
-            columns,
-            noise[columns] * root**2,
-            count,
-        )
+        (part, _, own), *others = self._split(columns)
+
+        def operator(block: Array) -> Array:
+            if others:
+                return np.asarray(
+                    self.times(columns, block * root[:, None], columns) * root[:, None]
+                )
+            spread = np.zeros((len(part.keys), block.shape[1]))
+            spread[own] = block * root[:, None]
+            return np.asarray(part.there_and_back(spread, self.shares)[own] * root[:, None])
+
+        return self._by_lanczos(operator, columns, noise[columns] * root**2, count)
 
     def _gram(self, columns: Array, root: Array) -> Array:
         """The scalar products of the centred rows, each multiplied by the root of its share."""
