@@ -38,7 +38,7 @@ def maps(model: Analysis, rows: ShownRows) -> list[Figure]:
     if hasattr(type(model), "columns_"):
         found.append(_labelled(_counts_map(model, rows), "Kind"))
     categories = _labelled(described.category_map(model), "Variable", model)
-    circle = _labelled(described.variable_map(model), "Group")
+    circle = _labelled(described.variable_map(model), "Group", model)
     found += [categories, circle] if len(model.categories_) else [circle, categories]
     if len(model.categories_):
         note = "η² for a categorical variable, and the squared correlation for a numeric one."

@@ -105,7 +105,7 @@ def eigenvalues(model: Analysis) -> Listing:
 
 def _cloud(cloud: Cloud, **more: pd.Series) -> Listing:
     sizes = [n for n in ("counts", "masses", "first_eigenvalues") if n in cloud.tables]
-    columns = {("", name): getattr(cloud, name) for name in sizes}
+    columns: dict[tuple[str, str], Any] = {("", name): getattr(cloud, name) for name in sizes}
     columns |= {("", name): column for name, column in more.items()}
     third = "contributions" if "contributions" in cloud.tables else "v_test"
     measures = [name for name in ("coordinates", third, "cos2") if name in cloud.tables]

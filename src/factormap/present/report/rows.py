@@ -88,7 +88,7 @@ def _sample(
     numbers = set((plan.active + plan.supplementary).numbers)
     for j, name in enumerate(colours):
         columns[f"colour{j}"] = (
-            as_numbers(chunk.column(name), name)[at]
+            as_numbers(chunk.column(name), name)[at].astype(float)
             if name in numbers
             else levels(placer.coder.levels(chunk, name))
         )
@@ -110,7 +110,7 @@ def _colouring_variables(model: Analysis, table: Table, most: int) -> list[Name]
 
 
 def _classes(values: pd.Series) -> pd.Categorical:
-    """A number as up to five quantile classes, so that the page never holds its values."""
+    """A number as up to five quantile classes: all that colouring needs."""
     observed = np.isfinite(values)
     if not observed.any():
         return pd.Categorical([MISSING] * len(values))
