@@ -2,6 +2,7 @@
 
 import gc
 import time
+import tracemalloc
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -34,7 +35,8 @@ def seconds(call, budget=4.0, most=15):
     """The median of as many runs as fit in the budget. A first run warms up, unless it is long."""
     times = []
     while not times or (sum(times) < budget and len(times) <= most):
-        gc.collect()
+        if not times or times[-1] > 0.02:  # before a short call it would only empty the caches
+            gc.collect()
         start = time.perf_counter()
         own = call()
         times.append(own if isinstance(own, Seconds) else time.perf_counter() - start)
@@ -64,4 +66,9 @@ def added_megabytes(call):
     Path("/proc/self/clear_refs").write_text("5")
     before = _status("VmRSS")
     call()
-    return _status("VmHWM") - before
+    resident = _status("VmHWM") - before
+    tracemalloc.start()  # sees the arrays that threads place in memory which they hold already
+    call()
+    traced = tracemalloc.get_traced_memory()[1] / 2**20
+    tracemalloc.stop()
+    return max(resident, traced)

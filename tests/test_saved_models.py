@@ -28,7 +28,9 @@ def fitted(estimator, table):
 
 RECIPES = {
     "pca": fitted(fm.PCA(supplementary=["body_mass_g"], ddof=1, weights="year"), PENGUINS),
-    "ca": fitted(fm.CA(active=GROUPS["time"], supplementary=["climb"]), fm.datasets.wildlife_strikes()),
+    "ca": fitted(
+        fm.CA(active=GROUPS["time"], supplementary=["climb"]), fm.datasets.wildlife_strikes()
+    ),
     "ca_of_records": fitted(fm.CA(cross=["education", "party"]), ANES),
     "mca": (mca, ANES),
     "mca_joint": fitted(fm.MCA(2, active=QUESTIONS, variant="joint"), ANES),
