@@ -33,6 +33,7 @@ def test_the_suggested_number(count):
     assert model.n_clusters_ == count
     assert adjusted_rand_score(model.labels_, truth) == 1
     assert model.centers_.dim1.is_monotonic_increasing
+    assert repr(model).startswith(f"HCPC of 300 rows: {count} clusters")
 
 
 def test_on_every_method(method, tmp_path):

@@ -23,10 +23,11 @@ from factormap.interpret.groups import describe_groups
 from factormap.methods.base import Analysis
 from factormap.results import tables
 from factormap.results.cloud import Tables
+from factormap.results.overview import Summarised
 
 
 @dataclass(eq=False, repr=False)
-class HCPC(ClusterMixin, BaseEstimator):  # type: ignore[misc]
+class HCPC(Summarised, ClusterMixin, BaseEstimator):  # type: ignore[misc]
     """Ward's classification of the rows on a model's kept axes, consolidated by k-means.
 
     Clusters are numbered from 1 along the first axis. A row that has no place on the axes is 0.
@@ -137,6 +138,13 @@ class HCPC(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             frequency_weights=getattr(model, "frequency_weights", False),
             sample_weight=sample_weight,
         )
+
+    def _overview(self) -> tuple[str, pd.DataFrame, list[str]] | None:
+        if not self.__sklearn_is_fitted__():
+            return None
+        sizes = self.sizes_.assign(share=lambda table: table["share"].map("{:.1%}".format))
+        title = f"HCPC of {sizes['rows'].sum():,} rows: {self.n_clusters_} clusters"
+        return title, sizes.join(self.centers_.iloc[:, :5].round(3)), self.notes_
 
     @property
     def model_(self) -> Analysis:
