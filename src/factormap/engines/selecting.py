@@ -8,7 +8,7 @@ import numpy as np
 from factormap.core.batch import MISSING, Array, Name
 from factormap.data.binning import Bins
 from factormap.data.table import Chunk, Table
-from factormap.data.values import as_levels, as_numbers, clipped, label
+from factormap.data.values import Coded, as_levels, as_numbers, clipped, label
 from factormap.engines.local import each
 from factormap.errors import DataError, suggestion
 
@@ -19,16 +19,19 @@ def check_column(table: Table, name: Name) -> None:
     table.settle([name])
 
 
+def levels_of(name: Name, bins: Bins | None, chunk: Chunk) -> Coded:
+    """A column's levels, or its classes if the model has cut it into some."""
+    values = chunk.column(name)
+    return as_levels(values, name) if bins is None else bins.code(as_numbers(values, name))
+
+
 def rows_with(table: Table, bins: Mapping[Name, Bins], name: Name, levels: list[Any]) -> Array:
     """A mask of the rows. A level that no row has is refused."""
     check_column(table, name)
     wanted, seen = [label(level) for level in levels], set[str]()
 
     def mask(chunk: Chunk) -> Array:
-        values = chunk.column(name)
-        coded = (
-            bins[name].code(as_numbers(values, name)) if name in bins else as_levels(values, name)
-        )
+        coded = levels_of(name, bins.get(name), chunk)
         if len(seen) < 1000:
             seen.update(coded.labels)
         seen.update(set(wanted).intersection([*coded.labels, MISSING]))

@@ -12,9 +12,9 @@ from factormap.core.batch import MISSING, Array, Name
 from factormap.data.binning import Bins
 from factormap.data.frames import PandasTable
 from factormap.data.table import Chunk, Table
-from factormap.data.values import Coded, as_levels, as_numbers, clipped, natural_key
+from factormap.data.values import Coded, as_levels, clipped, natural_key
 from factormap.engines.local import each
-from factormap.engines.selecting import check_column
+from factormap.engines.selecting import check_column, levels_of
 from factormap.errors import DataError
 
 Group = tuple[str, ...]
@@ -44,7 +44,7 @@ class Grouping:
             names = list(by) if isinstance(by, list | tuple) and not _is_column(by, table) else [by]
             for name in names:
                 check_column(table, name)
-            coders = [partial(_column, name, bins.get(name)) for name in names]
+            coders = [partial(levels_of, name, bins.get(name)) for name in names]
             orders = [
                 bins[n].labels if n in bins else table.declared_levels(n) or [] for n in names
             ]
@@ -112,11 +112,6 @@ def _aligned(labels: pd.Series, index: pd.Index | None) -> pd.Series:
 
 def _uncounted(table: Table) -> bool:
     return table.rows is None and table.repeatable
-
-
-def _column(name: Name, bins: Bins | None, chunk: Chunk) -> Coded:
-    values = chunk.column(name)
-    return as_levels(values, name) if bins is None else bins.code(as_numbers(values, name))
 
 
 def _slice(coded: Coded, chunk: Chunk) -> Coded:
