@@ -1,6 +1,5 @@
 """Fits that stream a file. The largest need 6 GB in the temporary folder."""
 
-import tempfile
 from pathlib import Path
 
 import pyarrow as pa
@@ -8,10 +7,9 @@ import pyarrow.parquet as pq
 from pyarrow import csv
 
 import factormap as fm
-from benchmarks.harness import Race, job
+from benchmarks.harness import FOLDER, Race, job
 from benchmarks.tables import survey
 
-FOLDER = tempfile.TemporaryDirectory()
 
 
 def written(name, table, copies=1):

@@ -1,6 +1,7 @@
 """Time a call, and measure the memory that it adds."""
 
 import gc
+import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable
@@ -8,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 JOBS = {}
+FOLDER = tempfile.TemporaryDirectory()
 
 
 class Seconds(float):

@@ -6,8 +6,7 @@ import sys
 import pandas as pd
 
 import factormap as fm
-from benchmarks.files import FOLDER
-from benchmarks.harness import Race, job
+from benchmarks.harness import FOLDER, Race, job
 from benchmarks.tables import measurements, survey
 
 

@@ -35,3 +35,7 @@ def word_counts(rows, columns, cells, topics, seed=0):
     own = random.random(cells) < 0.7 - 0.05 * topic
     words[own] = (words // topics * topics + topic)[own] % columns
     return sparse.csr_array((1.0 + random.poisson(1, cells), (documents, words)), (rows, columns))
+
+
+def with_gaps(table):
+    return table.mask(np.random.default_rng(0).random(table.shape) < 0.05)

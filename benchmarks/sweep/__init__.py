@@ -1,0 +1,1 @@
+"""Every public feature, through each way in, at three sizes, beside the fastest peer."""
