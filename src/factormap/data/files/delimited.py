@@ -7,47 +7,42 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-import chardet
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from clevercsv import Detector
 
-from factormap.data.files.grid import Grid, Record
+from factormap.data.files.encoding import detect_encoding
+from factormap.data.files.grid import Grid
+from factormap.data.files.layout import TOP, Record
 from factormap.data.files.options import MOST_CELL_BYTES, Options, option
-from factormap.data.files.parsing import BLOCK, Parser
+from factormap.data.files.parsing import BLOCK, Dialect, Parser
 from factormap.data.files.progress import progress
-from factormap.errors import DataError, Note, listing
+from factormap.errors import DataError, Note
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
-ENCODINGS = [
-    "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman",
-    "cp932", "cp949", "gb18030", "big5", *(f"cp{page}" for page in range(1250, 1258)),
-]  # fmt: skip
-"""What spreadsheets save. Among all encodings, some rare one fits a lone accent best."""
-SAMPLE_BYTES, SEARCHED_MEGABYTES = 2**16, 32
 csv.field_size_limit(max(csv.field_size_limit(), 2 * BLOCK))
 
 
 class Delimited(Grid):
     def __init__(self, path: Path, options: Options) -> None:
         self.path = path
-        notes: list[Note] = []
-        self.encoding = options.encoding or self._detect_encoding(notes)
-        lines = [line[:4096] for line in islice(self._lines(), (options.skip or 0) + 60)]
-        declared = re.fullmatch(r'"?sep=(.)"?[,;\t]*\s*', lines[0]) if lines else None
-        self._first_line = max(options.skip or 0, 1 if declared else 0)
+        with self._open()[1] as stream:
+            self.encoding, notes = (
+                (options.encoding, []) if options.encoding else detect_encoding(stream)
+            )
+        skip = options.skip or 0
+        lines = [line[:4096] for line in islice(self._lines(), skip + TOP)]
+        sep_line = re.fullmatch(r'"?sep=(.)"?[,;\t]*\s*', lines[0]) if lines else None
+        self._first_line = max(skip, 1 if sep_line else 0)
         self._records_checked = False
-        self.quote = '"'
-        self.escape: str | None = None
-        self.delimiter = options.delimiter or (declared[1] if declared else ",")
-        if not (options.delimiter or declared):
-            self._detect_dialect(lines[options.skip or 0 :])
-            if self.delimiter != ",":
-                notes.append(Note(f"Separator: {self.delimiter!r}."))
-        self.usual_mark = None if self.delimiter == ";" else "."
+        given = options.delimiter or (sep_line[1] if sep_line else None)
+        self.dialect = Dialect(given) if given else self._detect_dialect(lines[skip:])
+        if not given and self.dialect.delimiter != ",":
+            notes.append(Note(f"Separator: {self.dialect.delimiter!r}."))
+        self.usual_mark = None if self.dialect.delimiter == ";" else "."
         super().__init__(path, options, notes)
-        if not (options.delimiter or declared):
+        if not given:
             self._check_split()
 
     def _open(self) -> tuple[pa.NativeFile, pa.NativeFile]:
@@ -56,65 +51,31 @@ class Delimited(Grid):
         codec = COMPRESSIONS.get(self.path.suffix.lower())
         return file, pa.CompressedInputStream(file, codec) if codec else file
 
-    def _telling_bytes(self) -> bytes:
-        """ASCII says nothing of the encoding, so the sample is the first lines that are not."""
-        sample = rest = b""
-        with self._open()[1] as stream:
-            for _ in range(SEARCHED_MEGABYTES):
-                if len(sample) >= SAMPLE_BYTES or not (block := rest + stream.read(2**20)):
-                    break
-                if b"\0" in block and not sample:  # UTF-16, whose lines do not end on one byte
-                    return bytes(block[:SAMPLE_BYTES])
-                end = max(block.rfind(b"\n"), block.rfind(b"\r")) + 1 or len(block)
-                block, rest = block[:end], block[end:]
-                if not block.isascii():
-                    sample += b"".join(
-                        line for line in block.splitlines(True) if not line.isascii()
-                    )
-        return sample
-
-    def _detect_encoding(self, notes: list[Note]) -> str:
-        sample = self._telling_bytes()
-        guess = chardet.detect(sample, max_bytes=SAMPLE_BYTES, include_encodings=ENCODINGS)
-        found = guess["encoding"] or "utf-8"
-        if found.lower().startswith(("utf-16", "utf-32")):
-            notes.append(Note(f"Encoding: {found}."))
-        elif not found.lower().startswith("utf-8"):
-            # A few accents can fit several code pages, and only a reader can tell which is meant.
-            words = re.findall(r'[^\s,;|"]{1,30}', sample[:SAMPLE_BYTES].decode(found, "ignore"))
-            shown = listing(dict.fromkeys(word for word in words if not word.isascii()), 3)
-            remedy = f"if that is wrong, pass {option('encoding')}"
-            notes.append(Note(f"Encoding: {found}, which gives {shown}; {remedy}."))
-        return found
-
-    def _detect_dialect(self, lines: list[str]) -> None:
-        spaced = [" "] * any(part.lower() in (".txt", ".dat") for part in self.path.suffixes)
-        sample = "".join(
-            line.rstrip("\r\n") + "\n"
-            for line in lines[: max(8, 2**14 // max(map(len, lines), default=1))]
-        )
-        dialect = (
-            Detector().detect(sample, [",", ";", "\t", "|", *spaced]) if sample.strip() else None
-        )
-        if dialect is None and sample.strip():
+    def _detect_dialect(self, lines: list[str]) -> Dialect:
+        count = max(8, 2**14 // max(map(len, lines), default=1))  # detection is slow on wide lines
+        sample = "".join(line.rstrip("\r\n") + "\n" for line in lines[:count])
+        if not sample.strip():
+            return Dialect(",")
+        delimiters = [",", ";", "\t", "|"]
+        if any(suffix.lower() in (".txt", ".dat") for suffix in self.path.suffixes):
+            delimiters.append(" ")
+        found = Detector().detect(sample, delimiters)
+        if found is None:
             raise DataError(
                 f"The separator of {self.path.name} is unclear. Give it with {option('delimiter')}."
             )
-        if dialect is not None:
-            self.delimiter = dialect.delimiter or ","
-            self.quote = "'" if dialect.quotechar == "'" else '"'
-            self.escape = (
-                "\\" if dialect.escapechar == "\\" and f"\\{self.quote}" in sample else None
-            )
+        quote = "'" if found.quotechar == "'" else '"'
+        escapes = found.escapechar == "\\" and f"\\{quote}" in sample
+        return Dialect(found.delimiter or ",", quote, "\\" if escapes else None)
 
     def _check_split(self) -> None:
         """Refuse a column that holds a separator in its name and in each of its first cells."""
-        rows = [record.cells for record in islice(self._data(), 60)]
-        for name, *cells in zip(self.header, *rows, strict=False):
+        rows = [record.cells for record in islice(self._data(), TOP)]
+        for name, *cells in zip(self.layout.header, *rows, strict=False):
             if ";" in name and {cell.count(";") for cell in cells} == {name.count(";")}:
                 raise DataError(
-                    f"{self.path.name}, line {self.start:,}: split at {self.delimiter!r}, it has a "
-                    f"column {name!r}. Give the separator with {option('delimiter')}."
+                    f"{self._at(self.layout.start)}: split at {self.dialect.delimiter!r}, it has "
+                    f"a column {name!r}. Give the separator with {option('delimiter')}."
                 )
 
     def _lines(self) -> Iterator[str]:
@@ -126,26 +87,22 @@ class Delimited(Grid):
                 for number, line in enumerate(iter(lambda: text.readline(2 * BLOCK), ""), 1):
                     if "\0" in line:
                         raise DataError(
-                            f"{self.path.name}, line {number:,}: a NUL byte, so this is not a text "
-                            f"table, or not in {self.encoding}; see {option('encoding')}."
+                            f"{self._at(number)}: a NUL byte, so this is not a text table, "
+                            f"or not in {self.encoding}; see {option('encoding')}."
                         )
                     if not line.isascii():
-                        line.encode()
+                        line.encode()  # fails on the escapes of bytes that did not decode
                     yield line.removeprefix("\ufeff") if number == 1 else line
             except UnicodeError:
                 raise DataError(
-                    f"{self.path.name}, line {max(number, 1):,}: the text is not {self.encoding}. "
-                    "Give its "
+                    f"{self._at(max(number, 1))}: the text is not {self.encoding}. Give its "
                     f"encoding, such as cp1252, with {option('encoding')}."
                 ) from None
 
     def _rows(self, lines: Iterable[str], strict: bool = False) -> Iterator[list[str]]:
+        delimiter, quote, escape = self.dialect
         return csv.reader(
-            lines,
-            delimiter=self.delimiter,
-            quotechar=self.quote,
-            escapechar=self.escape,
-            strict=strict,
+            lines, delimiter=delimiter, quotechar=quote, escapechar=escape, strict=strict
         )
 
     def records(self) -> Iterator[Record]:
@@ -158,14 +115,15 @@ class Delimited(Grid):
 
         try:
             for row in self._rows(lines()):
-                record = Record(done + 1, done := done + len(held), row)
+                record = Record(done + 1, done + len(held), row)
                 if len(held) > 1 and not self._well_quoted(held):
-                    raise self._left_open(record, f"{self.path.name}, line {record.line:,}")
+                    raise self._left_open(record, self._at(record.line))
+                done = record.last_line
                 held.clear()
                 yield record
         except csv.Error as error:
             raise DataError(
-                f"{self.path.name}, line {done + 1:,}: a cell runs past the limit of "
+                f"{self._at(done + 1)}: a cell runs past the limit of "
                 f"{MOST_CELL_BYTES:,} bytes. Is a quotation mark left open? ({error})"
             ) from None
 
@@ -185,10 +143,10 @@ class Delimited(Grid):
         file, stream = self._open()
         if self.encoding.lower().replace("_", "-") not in ("utf-8", "utf8", "utf-8-sig"):
             stream = pa.transcoding_input_stream(stream, self.encoding, "utf-8")
-        above = "".join(islice(self._lines(), self.start)).encode()
-        parser = Parser(self.columns, self.delimiter, self.quote, self.escape)
+        above = "".join(islice(self._lines(), self.layout.start)).encode()
+        parser = Parser(self.layout.columns, self.dialect)
         try:
-            if stream.read(len(above)) != above:
+            if stream.read(len(above)) != above:  # a byte-order mark came first
                 stream.read(len("\ufeff".encode()))
             with progress(self.path.name, file.size()) as advance, stream:
                 for table, ragged in parser.tables(stream):
@@ -211,23 +169,24 @@ class Delimited(Grid):
                 self._check_records()
             elif np.frombuffer(data, np.uint8).min() <= ord("\r"):
                 broken = column.filter(pc.match_substring_regex(column, r"[\r\n]"))
-                separators = np.asarray(pc.count_substring(broken, self.delimiter))
-                if (separators >= self.width - 1).any():
+                separators = np.asarray(pc.count_substring(broken, self.dialect.delimiter))
+                if (separators >= self.layout.width - 1).any():
                     self._check_records()
 
     def _holds_rows(self, cell: str, j: int) -> bool:
         """Whether two stray quotation marks in column j, such as ditto marks, enclose rows."""
-        counts = [line.count(self.delimiter) for line in re.split(r"\r\n?|\n", cell)]
-        rows = [self.width - 1 - j, *[self.width - 1] * (len(counts) - 2), j]
-        return self.width > 1 and counts == rows and f"{self.delimiter} " not in cell
+        delimiter, last = self.dialect.delimiter, self.layout.width - 1
+        counts = [line.count(delimiter) for line in re.split(r"\r\n?|\n", cell)]
+        as_rows = [last - j, *[last] * (len(counts) - 2), j]
+        return last > 0 and counts == as_rows and f"{delimiter} " not in cell
 
     def _check_records(self) -> None:
         """Read the file again, slowly, for the faults whose line the fast reader cannot name."""
         for record in self._data():
             if record.last_line == record.line and max(map(len, record.cells)) < 2**16:
                 continue
-            for j, (name, cell) in enumerate(zip(self.columns, record.cells, strict=False)):
-                where = f"{self.path.name}, line {record.line:,}, column {name!r}"
+            for j, (name, cell) in enumerate(zip(self.layout.columns, record.cells, strict=False)):
+                where = f"{self._at(record.line)}, column {name!r}"
                 if self._holds_rows(cell, j):
                     raise self._left_open(record, where)
                 if len(cell.encode()) > MOST_CELL_BYTES:
@@ -236,7 +195,7 @@ class Delimited(Grid):
                     )
         self._records_checked = True
 
-    def ragged(self, record: Record, width: int) -> DataError:
+    def _ragged(self, record: Record, width: int) -> DataError:
         if record.last_line > record.line + 1:
-            return self._left_open(record, f"{self.path.name}, line {record.line:,}")
-        return super().ragged(record, width)
+            return self._left_open(record, self._at(record.line))
+        return super()._ragged(record, width)

@@ -7,7 +7,7 @@ parsed again together with the next.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import cast
+from typing import NamedTuple, cast
 
 import pyarrow as pa
 from pyarrow import csv
@@ -16,24 +16,30 @@ from factormap.core.threads import in_order
 from factormap.data.files.options import MOST_CELL_BYTES
 
 BLOCK = 4 * MOST_CELL_BYTES
+LONGEST_ROW = 8 * BLOCK
 MARKER = "\x1e"
 
 Parsed = tuple[pa.Table, int]
 """Text cells, and the number of ragged rows that were passed over."""
 
 
+class Dialect(NamedTuple):
+    delimiter: str
+    quote: str = '"'
+    escape: str | None = None
+
+
 @dataclass(frozen=True)
 class Parser:
     columns: list[str]
-    delimiter: str
-    quote: str
-    escape: str | None
+    dialect: Dialect
 
     def tables(self, stream: pa.NativeFile) -> Iterator[Parsed]:
-        unfinished, marker = b"", (self.delimiter * (len(self.columns) - 1) + MARKER).encode()
+        marker = (self.dialect.delimiter * (len(self.columns) - 1) + MARKER).encode()
         attempts = in_order(
             lambda block: (block, self._parse(block)), _blocks(stream, marker), False
         )
+        unfinished = b""
         for block, parsed in attempts:
             if unfinished:
                 parsed = self._parse(block := unfinished + block)
@@ -42,17 +48,18 @@ class Parser:
             unfinished = block[: -len(marker)] if parsed is None else b""
             if parsed is not None:
                 yield parsed
-            elif len(unfinished) > 8 * BLOCK:
+            elif len(unfinished) > LONGEST_ROW:
                 break
         if unfinished:
             raise pa.ArrowInvalid("a quotation mark is never closed.")
 
     def _parse(self, block: bytes) -> Parsed | Exception | None:
         """An error is returned, since a block that starts inside a cell may well have one."""
+        delimiter, quote, escape = self.dialect
         ragged = []
 
         def pass_over(row: csv.InvalidRow) -> str:
-            ragged.append(bool(row.text.strip(f" \t\0\x1a{self.delimiter}{self.quote}")))
+            ragged.append(bool(row.text.strip(f" \t\0\x1a{delimiter}{quote}")))
             return "skip"
 
         try:
@@ -62,9 +69,9 @@ class Parser:
                     column_names=self.columns, block_size=len(block), use_threads=False
                 ),
                 csv.ParseOptions(
-                    delimiter=self.delimiter,
-                    quote_char=self.quote,
-                    escape_char=self.escape or False,
+                    delimiter=delimiter,
+                    quote_char=quote,
+                    escape_char=escape or False,
                     newlines_in_values=True,
                     ignore_empty_lines=len(self.columns) > 1,  # a lone column's gaps are counted
                     invalid_row_handler=pass_over,
@@ -85,7 +92,7 @@ def _blocks(stream: pa.NativeFile, marker: bytes) -> Iterator[bytes]:
         if end:
             yield b"".join([rest, memoryview(more)[:end], marker])
         rest = more[end:] if end else rest + more
-        if len(rest) > 8 * BLOCK:
-            raise pa.ArrowInvalid(f"a line is longer than {8 * BLOCK:,} bytes.")
+        if len(rest) > LONGEST_ROW:
+            raise pa.ArrowInvalid(f"a line is longer than {LONGEST_ROW:,} bytes.")
     if rest:
-        yield rest + b"\n" * (not rest.endswith(b"\r")) + marker
+        yield rest + (b"" if rest.endswith(b"\r") else b"\n") + marker

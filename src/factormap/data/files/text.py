@@ -38,7 +38,7 @@ class TextTable(Table):
     def __init__(self, grid: Grid) -> None:
         self._grid, names = grid, grid.names
         super().__init__(list(names), [Type.EMPTY] * len(names))
-        self.saved_index = grid.index
+        self.saved_index = grid.layout.index
         self._expected = Expectations()
         self._gaps: dict[Name, set[str]] = defaultdict(set)
         # A short file is kept, and is then known whole.

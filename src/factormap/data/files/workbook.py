@@ -7,7 +7,8 @@ from pathlib import Path
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from factormap.data.files.grid import Grid, Record
+from factormap.data.files.grid import Grid
+from factormap.data.files.layout import Record
 from factormap.data.files.options import Options, option
 from factormap.data.values import label
 from factormap.errors import DataError, Note, listing, suggestion
@@ -36,11 +37,9 @@ class Sheet(Grid):
         return (Record(line, line, row) for line, row in enumerate(self._rows, 1))
 
     def _raw_tables(self) -> Iterator[tuple[pa.Table, int]]:
-        if body := self._rows[self.start :]:
-            yield (
-                pa.table([pa.array(c, pa.string()) for c in zip(*body, strict=True)], self.columns),
-                0,
-            )
+        if body := self._rows[self.layout.start :]:
+            columns = [pa.array(column, pa.string()) for column in zip(*body, strict=True)]
+            yield pa.table(columns, self.layout.columns), 0
 
 
 def _choose(workbook: CalamineWorkbook, wanted: str | int | None) -> tuple[str, list[str]]:
@@ -76,5 +75,6 @@ def _text(cell: object, mark: str) -> str:
     if not isinstance(cell, float):
         return label(cell)
     text = str(int(cell)) if cell.is_integer() and abs(cell) < 1e18 else repr(cell)
-    text += "0" * (text[-4:-3] == ".")  # a true 1.234 must not pass for a thousand
+    if text[-4:-3] == ".":  # a true 1.234 must not pass for a thousand
+        text += "0"
     return text.replace(".", mark)

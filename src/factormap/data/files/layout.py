@@ -1,0 +1,155 @@
+"""Where a table starts in a grid of text cells: under which titles, and with which names."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
+from unicodedata import normalize
+
+import numpy as np
+
+from factormap.data.files.options import MOST_COLUMNS, Options, option
+from factormap.data.values import NUMBER
+from factormap.errors import DataError, Note, listing, plural
+
+TOP = 60
+"""The filled rows from which the header and the width are judged."""
+
+
+class Record(NamedTuple):
+    """A row of cells, and the first and last of the lines that hold it."""
+
+    line: int
+    last_line: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> list[int]:
+        return [j for j, cell in enumerate(self.cells) if cell.strip()]
+
+
+class RaggedError(Exception):
+    """A record that should have `width` cells. The kind of file decides what to say of it."""
+
+    def __init__(self, record: Record, width: int) -> None:
+        self.record, self.width = record, width
+
+
+class Layout:
+    """What the first rows of a file show of its table."""
+
+    def __init__(self, records: Iterator[Record], file: str, options: Options) -> None:
+        self._file, self._options = file, options
+        top = self._top(records)
+        count = _count_titles(top) if options.skip is None else 0
+        self._titles, first, body = top[:count], top[count], top[count + 1 :]
+        self.notes = [_titles_note(self._titles)] if self._titles else []
+        self.header = first.cells
+        self.start = first.last_line
+        """The number of lines before the first row of data."""
+        if options.header is False:
+            self.header, self.start, body = [], first.line - 1, [first, *body]
+        self.width = _usual_width(body or [first])
+        if self.width > MOST_COLUMNS:
+            raise DataError(
+                f"{file} has {self.width:,} columns, past the limit of {MOST_COLUMNS:,} from "
+                f"column {first.cells[min(MOST_COLUMNS, len(first.cells) - 1)]!r} on."
+            )
+        body = [record for record in body if len(record.cells) == self.width]
+        used = _used_columns(body)
+        if options.header is False:
+            names = [f"column{j + 1}" for j in range(self.width)]
+        else:
+            names = self._names(first, body, used)
+        if options.header is None and body:
+            self._check_header(first, names, body, used)
+        self.columns = [name or f"Unnamed: {j}" for j, name in enumerate(names)]
+        self.unused = [j for j, name in enumerate(names) if not name and j not in used]
+        """Columns with neither a name nor, in the first rows, a value."""
+        self.index = [self.columns[j] for j in used[:1] if not names[j]]
+        """The first column, if it has no name: a saved index."""
+
+    def _top(self, records: Iterator[Record]) -> list[Record]:
+        skip, footer = self._options.skip or 0, self._options.skip_footer
+        top = list(islice((r for r in records if r.line > skip and r.filled), TOP))
+        if not top:
+            past = " past the skipped lines" if skip else ""
+            raise DataError(f"{self._file} holds no table: it is empty{past}.")
+        if len(top) < TOP and footer:  # a footer must not outvote a short table
+            return top[: max(1, len(top) - footer)]
+        return top
+
+    def _names(self, header: Record, body: list[Record], used: list[int]) -> list[str]:
+        """A name for each column, empty where the header has none."""
+        names = [" ".join(normalize("NFC", cell).split()) for cell in header.cells]
+        # R gives the column of row names no cell in the header.
+        if len(names) == self.width - 1 and self.width - 1 in used:
+            if len({record.cells[0] for record in body}) < len(body):
+                raise RaggedError(header, self.width)
+            names.insert(0, "")
+        if any(names[self.width :]) or any(j >= len(names) for j in used):
+            raise RaggedError(body[0] if body else header, len(names))
+        return (names + [""] * self.width)[: self.width]
+
+    def _check_header(
+        self, header: Record, names: list[str], body: list[Record], used: list[int]
+    ) -> None:
+        """Refuse a header that may as well be a title, or data."""
+        where = f"{self._file}, line {header.line}"
+        unnamed = [j + 1 for j in used[1:] if not names[j]]
+        if unnamed and self._options.skip is None:
+            raise DataError(
+                f"{where}: the header has no name for column {listing(unnamed)}. If this line is "
+                f"a title, pass {option('skip', header.last_line)}; if it is the header, name "
+                f"those columns or pass {option('header', True)}."
+            )
+        if _looks_like_data(names, body[0].cells, bool(self._titles)):
+            lone_column = f" For one column with decimal commas, pass {option('delimiter', ';')}."
+            raise DataError(
+                f"{where}: the header ({listing(names)}) looks like data. Pass "
+                f"{option('header', False)}, or {option('header', True)} if it is not."
+                f"{lone_column if self._titles else ''}"
+            )
+
+
+def _usual_width(records: list[Record]) -> int:
+    return Counter(len(record.cells) for record in records).most_common(1)[0][0]
+
+
+def _used_columns(records: Iterable[Record]) -> list[int]:
+    return sorted({j for record in records for j in record.filled})
+
+
+def _count_titles(top: list[Record]) -> int:
+    """A title fills few of the columns that the rows under it use, or has other columns."""
+    body = top[len(top) // 2 :] if len(top) > 3 else top[-1:]
+    width, used = _usual_width(body), _used_columns(body)
+    for count, record in enumerate(top[:-1]):
+        filled, cells = record.filled, record.cells
+        all_but_index = set(used[1:]) <= set(filled) and len(cells) == width
+        few = len(filled) <= max(1, len(used) // 3) and len(used) > 1
+        prose = all(cell.startswith(" ") for cell in cells[1:])
+        short = len(cells) < width and (prose or len(cells) <= width // 2)
+        if all_but_index or not (few or short):
+            return count
+    return 0
+
+
+def _titles_note(titles: list[Record]) -> Note:
+    texts = [record.cells[record.filled[0]] for record in titles]
+    return Note(f"Skipped {plural(len(titles), 'line')} above the header: {listing(texts)}.")
+
+
+def _looks_like_data(names: list[str], row: list[str], titled: bool) -> bool:
+    """Whether a header has numbers wherever the next row has, other than years or a series."""
+    numeric = [name for name, cell in zip(names, row, strict=True) if NUMBER.fullmatch(cell)]
+    if not numeric or not all(map(NUMBER.fullmatch, numeric)):
+        return False
+    if numeric == ["0"] or all(re.fullmatch(r"(19|20)\d\d", name) for name in numeric):
+        return False  # pandas calls a lone unnamed column 0
+    steps = np.diff([float(name) for name in numeric])
+    in_order = (steps > 0).all() or (steps < 0).all()
+    # Two numbers are always in order: too little to go by, if the "title" may be the header.
+    shortest_series = 6 if any("." in name for name in numeric) else 3 if titled else 2
+    return not in_order or len(numeric) < shortest_series
