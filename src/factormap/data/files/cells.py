@@ -22,7 +22,8 @@ ABSENT = pa.array(
 TRUE = ["true", "vrai", "wahr", "verdadero", "vero"]
 FALSE = ["false", "faux", "falsch", "falso"]
 SPACE = " \u00a0\u202f\u2009"
-UNIT = "[%$€£¥]"
+SIGNS = "%$€£¥"
+UNIT = f"[{SIGNS}]"
 MONTHS = [
     "jan january janv janvier januar",
     "feb february févr février februar",
@@ -75,6 +76,7 @@ def decimals(text: pa.Array, mark: str) -> pa.Array:
     whole = rf"(\d+|[1-9]\d{{0,2}}({group}\d{{3}})+)"
     number = rf"({whole}(\{mark}\d*)?|\{mark}\d+)(e[+-]?\d+)?|inf|infinity"
     unit = f"(?:[{SPACE}]?{UNIT}[{SPACE}]?)?"
+    # Accountants write (12) for -12, and typesetters a true minus sign.
     text = pc.replace_substring_regex(pc.ascii_lower(text), r"^\((.*)\)$|^[−–](.*)", r"-\1\2")
     fits = pc.match_substring_regex(text, rf"^[+-]?{unit}-?({number}){unit}$")
     code = pc.match_substring_regex(text, rf"^0\d+$|^\d{{19,}}$|^[+-]{unit}-")
@@ -86,7 +88,7 @@ def decimals(text: pa.Array, mark: str) -> pa.Array:
 
 def units(text: pa.Array) -> set[str]:
     """The signs that come with some numbers; "" for a number that has none and is not zero."""
-    signs = pc.replace_substring_regex(text, f"[^{UNIT[1:]}", "")
+    signs = pc.replace_substring_regex(text, f"[^{SIGNS}]", "")
     return set(pc.unique(signs.filter(pc.match_substring_regex(text, "[1-9]"))).to_pylist())
 
 
@@ -125,13 +127,13 @@ def dates(text: pa.Array, order: str) -> pa.Array:
     at = dict(zip(order, "abc", strict=True))
     year, month, day = (_number(parts, at[unit]) for unit in "ymd")
     named = pc.index_in(pc.struct_field(parts, at["m"]), pa.array(list(MONTH_NUMBERS)))
-    month = np.where(
-        np.isnan(month), np.asarray(pa.array(MONTH_NUMBERS.values()).take(named)), month
-    )
+    month_by_name = np.asarray(pa.array(MONTH_NUMBERS.values()).take(named))
+    month = np.where(np.isnan(month), month_by_name, month)
     digits = np.asarray(pc.utf8_length(pc.struct_field(parts, at["y"])).fill_null(0))
     year = np.where(digits == 2, year + np.where(year < 69, 2000, 1900), year)
     east = _number(parts, "east")
-    elapsed = _microseconds(parts) - (60 * east + np.copysign(_number(parts, "more"), east)) * 6e7
+    minutes_east = 60 * east + np.copysign(_number(parts, "more"), east)
+    elapsed = _microseconds(parts) - minutes_east * 60e6
     fits = (digits == 4) | ((digits == 2) & (order != "ymd"))
     # Spaces part a date only around a month's name: 12 10 2020 may as well be a telephone number.
     spaced = np.asarray(pc.equal(pc.struct_field(parts, "mark"), " ").fill_null(False))
@@ -140,7 +142,8 @@ def dates(text: pa.Array, order: str) -> pa.Array:
     months = np.where(fits, (year - 1970) * 12 + month - 1, 0).astype("M8[M]")
     days = months.astype("M8[D]") + np.where(fits, day - 1, 0).astype("m8[D]")
     moments = days.astype("M8[us]") + np.where(fits, elapsed, 0).astype("m8[us]")
-    return pa.array(moments, mask=~(fits & (days.astype("M8[M]") == months)))
+    fits &= days.astype("M8[M]") == months  # 31 February would run on into March
+    return pa.array(moments, mask=~fits)
 
 
 READINGS: dict[str, Callable[[pa.Array], pa.Array]] = {

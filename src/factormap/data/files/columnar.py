@@ -109,10 +109,9 @@ def ipc(path: Path) -> ArrowStream:
         with pa.OSFile(str(path)) as source:
             reader = open_(source, options=wanted)
             count = reader.num_record_batches if random_access else None
+            batches = reader if count is None else map(reader.get_batch, range(count))
             with progress(path.name, count) as advance:
-                for done, batch in enumerate(
-                    map(reader.get_batch, range(count or 0)) if random_access else reader
-                ):
+                for done, batch in enumerate(batches):
                     advance(done)
                     yield batch
 

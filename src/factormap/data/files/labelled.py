@@ -1,8 +1,6 @@
 """SPSS, Stata and SAS files: numbers with value labels, and codes that mean "no answer"."""
 
-from collections import Counter
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,13 +9,13 @@ import pandas as pd
 import pyreadstat
 
 from factormap.core.batch import Name
+from factormap.data.files.codebook import Codebook
 from factormap.data.files.options import Options, option
 from factormap.data.files.progress import progress
 from factormap.data.frames import PandasTable
-from factormap.data.kinds import MOST_CODES
 from factormap.data.table import Chunk, Expectations, Table
-from factormap.data.values import Type, label
-from factormap.errors import DataError, Note, listing, note
+from factormap.data.values import Type
+from factormap.errors import DataError, Note, note
 
 CELLS = 2**23
 """The cells that are read at a time."""
@@ -50,62 +48,14 @@ def _read_sas(path: str, catalog: Path | None, **arguments: Any) -> tuple[Any, A
     return frame, meta
 
 
-@dataclass(frozen=True)
-class Codebook:
-    """What a file says of one variable's codes."""
-
-    labels: dict[Any, str]
-    missing: list[dict[str, Any]]
-    """SPSS's ranges of user-missing codes."""
-    numeric: bool
-
-    def is_non_answer(self, code: Any) -> bool:
-        if self.numeric and isinstance(code, str):  # .a to .z in Stata and SAS
-            return True
-        return any(
-            isinstance(code, str) == isinstance(bounds["lo"], str)
-            and bounds["lo"] <= code <= bounds["hi"]
-            for bounds in self.missing
-        )
-
-    def is_categorical(self, seen: set[Any]) -> bool:
-        """Whether labels name the answers, or at least both ends of a short scale."""
-        answers = sorted(code for code in seen if not self.is_non_answer(code))
-        named = sorted(code for code in self.labels if not self.is_non_answer(code))
-        if not self.numeric or not named:
-            return not self.numeric
-        covered = len(set(answers).intersection(named))
-        if covered == len(answers) or (covered > 2 and covered > len(answers) / 2):
-            return True
-        short = len(answers) <= MOST_CODES and all(float(code).is_integer() for code in answers)
-        return (
-            short
-            and covered > 1
-            and named[0] <= answers[0] + 1
-            and named[0] < answers[-1] <= named[-1]
-        )
-
-    def levels(self, seen: set[Any]) -> dict[Any, str]:
-        """Each code's level, in code order, with non-answers last."""
-        codes = sorted(
-            seen | self.labels.keys(), key=lambda c: (self.is_non_answer(c), isinstance(c, str), c)
-        )
-        plain = {c: f".{c}" if self.numeric and isinstance(c, str) else label(c) for c in codes}
-        names = {code: self.labels.get(code, "").strip() or plain[code] for code in codes}
-        uses = Counter(names.values())
-        return {c: name if uses[name] == 1 else f"{name} ({plain[c]})" for c, name in names.items()}
-
-
 class LabelledTable(Table):
     def __init__(self, path: Path, options: Options) -> None:
         self._path, self._encoding = path, options.encoding
         declared = self._read(metadataonly=True)[1]
-        self._step, self._declared_rows = (
-            CELLS // max(1, declared.number_columns),
-            declared.number_rows,
-        )
-        self._head, meta = self._read(row_limit=self._step)
-        self._whole = len(self._head) < self._step
+        self._declared_rows = declared.number_rows
+        step = CELLS // max(1, declared.number_columns)
+        self._head, meta = self._read(row_limit=step)
+        self._whole = len(self._head) < step
         self._stored = self._stored_types()
         super().__init__(list(self._stored), list(self._stored.values()))
         self.rows = len(self._head) if self._whole else None
@@ -168,26 +118,23 @@ class LabelledTable(Table):
 
     def expect(self, expected: Expectations) -> None:
         self._levels: dict[Name, dict[Any, str]] = {}
+        non_answers = {}
         for name, book in self._books.items():
-            seen = self._seen.get(name)
-            chosen = name in expected.categorical or name in expected.levels
-            wanted = seen is not None and len(seen) < MOST_CODES_SEEN and chosen
-            if seen is not None and (
-                wanted or (name not in expected.numeric and book.is_categorical(seen))
-            ):
-                self._levels[name] = book.levels(seen)
+            if self._is_categorical(name, expected):
                 self.types[name] = Type.CATEGORY
+                self._levels[name] = levels = book.levels(self._seen[name])
+                non_answers[name] = [levels[code] for code in levels if book.is_non_answer(code)]
             else:
                 self.types[name] = Type.NUMBER if book.numeric else Type.TEXT
-        self.non_answers = {
-            name: found
-            for name, levels in self._levels.items()
-            if (
-                found := [
-                    level for code, level in levels.items() if self._books[name].is_non_answer(code)
-                ]
-            )
-        }
+        self.non_answers = {name: levels for name, levels in non_answers.items() if levels}
+
+    def _is_categorical(self, name: Name, expected: Expectations) -> bool:
+        if (seen := self._seen.get(name)) is None:
+            return False
+        wanted = name in expected.categorical or name in expected.levels
+        if wanted and len(seen) < MOST_CODES_SEEN:
+            return True
+        return name not in expected.numeric and self._books[name].is_categorical(seen)
 
     def declared_levels(self, name: Name) -> list[str] | None:
         return list(self._levels[name].values()) if name in self._levels else None
@@ -221,27 +168,20 @@ class LabelledTable(Table):
         gaps: dict[Name, str] = {}
         kept: dict[Name, str] = {}
         for name, seen in self._seen.items():
-            if name in names and name not in self._levels:
-                book = self._books[name]
-                named = {
-                    code: f"{label(code)} {book.labels.get(code, '')}".strip()
-                    for code in seen
-                    if code in book.labels or book.is_non_answer(code)
-                }
-                for into, non_answer in (gaps, True), (kept, False):
-                    if found := sorted(
-                        text
-                        for code, text in named.items()
-                        if book.is_non_answer(code) == non_answer
-                    ):
-                        into[name] = listing(found)
-                if book.is_categorical(seen):
-                    kept.pop(name, None)
+            if name not in names or name in self._levels:
+                continue
+            book = self._books[name]
+            non_answers = set(filter(book.is_non_answer, seen))
+            if non_answers:
+                gaps[name] = book.listed(non_answers)
+            labelled = (seen - non_answers) & book.labels.keys()
+            if labelled and not book.is_categorical(seen):
+                kept[name] = book.listed(labelled)
         lines = [
             ("Read as missing, being user-missing codes", gaps, False),
             ("Labelled codes that the file does not declare missing count as numbers", kept, True),
         ]
-        return [note(*line) for line in lines if line[1]]
+        return [note(lead, items, warns) for lead, items, warns in lines if items]
 
     def to_pandas(self) -> pd.DataFrame:
         frames = [self._converted(frame, self.names) for frame in self._frames(self.names)]

@@ -14,20 +14,17 @@ DELAY = 0.7
 def progress(name: str, total: int | None) -> Iterator[Callable[[int], None]]:
     """Yields a function to call with the amount that is done."""
     start = time.monotonic()
-    shown: list[Any] = []
+    bar = task = None
     with ExitStack() as stack:
 
         def advance(done: int) -> None:
-            if (
-                not shown
-                and time.monotonic() - start > DELAY
-                and sys.stderr
-                and sys.stderr.isatty()
-            ):
+            nonlocal bar, task
+            slow = time.monotonic() - start > DELAY
+            if bar is None and slow and sys.stderr and sys.stderr.isatty():
                 bar = stack.enter_context(_bar())
-                shown.extend([bar, bar.add_task(f"Reading {name!r}", total=total)])
-            if shown:
-                shown[0].update(shown[1], completed=done)
+                task = bar.add_task(f"Reading {name!r}", total=total)
+            if bar is not None:
+                bar.update(task, completed=done)
 
         yield advance
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from unicodedata import normalize
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 from factormap.core.batch import MOST_LEVELS
 from factormap.data.files import cells
 from factormap.data.files.options import Options, option
-from factormap.data.kinds import FEW_LEVELS
 from factormap.data.values import NUMBER, Type
 
 TYPES = {
@@ -21,13 +20,10 @@ TYPES = {
     "text": Type.TEXT,
     "empty": Type.EMPTY,
 }
-RIVALS = [(".", ","), ("dmy", "mdy")]
-PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
-
-
-def fold(level: str) -> str:
-    """What the spellings of one level have in common."""
-    return " ".join(normalize("NFKC", level).split()).casefold()
+PLAIN = f"^(?:{NUMBER.pattern})$"
+MARKS, ORDERS = frozenset({".", ","}), frozenset({"dmy", "mdy"})
+RIVALS = {".": ",", ",": ".", "dmy": "mdy", "mdy": "dmy"}
+"""Readings that can fit the same cell and give it different values."""
 
 
 @dataclass(frozen=True)
@@ -60,12 +56,12 @@ class Evidence:
             return cls(absent=absent, levels=levels)
         read = _readings(text, readings)
         clashes = [
-            text.filter(pc.not_equal(read[one], read[other]))
-            for one, other in RIVALS
-            if one in read and other in read
+            text.filter(pc.not_equal(read[one], read[RIVALS[one]]))
+            for one in (".", "dmy")
+            if one in read and RIVALS[one] in read
         ]
-        numeric = "integer" not in read and read.keys() & {".", ","}
-        odd = text.filter(pc.invert(pc.match_substring_regex(text, PLAIN))) if numeric else []
+        decimal = "integer" not in read and MARKS & read.keys()
+        odd = text.filter(pc.invert(pc.match_substring_regex(text, PLAIN))) if decimal else []
         return cls(
             frozenset(read),
             next((found[0].as_py() for found in clashes if len(found)), None),
@@ -87,36 +83,38 @@ class Evidence:
         )
 
     @property
-    def mark(self) -> str | None:
-        """The decimal mark that these cells prove, if they prove one."""
-        marks = (self.fits or frozenset()) & {".", ","}
-        return next(iter(marks)) if len(marks) == 1 else None
-
-    @property
-    def order(self) -> str | None:
-        """The order of day and month that these cells prove, if they prove one."""
-        orders = (self.fits or frozenset()) & {"dmy", "mdy"}
-        numeric = not any(character.isalpha() for character in next(iter(self.levels), "")[:6])
-        return next(iter(orders)) if len(orders) == 1 and numeric else None
+    def habits(self) -> frozenset[str]:
+        """The decimal mark, or the order of day and month, that these cells prove."""
+        # 31-Jan-24 says nothing of how 01/02/24 is meant.
+        month_named = any(map(str.isalpha, next(iter(self.levels), "")[:6]))
+        fits = self.fits or frozenset()
+        telling = fits & (MARKS if month_named else MARKS | ORDERS)
+        return frozenset(reading for reading in telling if RIVALS[reading] not in fits)
 
 
 def _readings(text: pa.Array, among: frozenset[str] | None) -> dict[str, pa.Array]:
     """The readings that fit every cell. The first cell rules most of them out at little cost."""
     first = text[0].as_py()
     if not any(map(str.isdigit, first)):
-        names = ["boolean"] + [".", ","] * ("inf" in first.lower())
+        names = ["boolean", ".", ","] if "inf" in first.lower() else ["boolean"]
     elif first.lstrip("-").isdigit() and not (whole := cells.integers(text)).null_count:
         return dict.fromkeys(["integer", ".", ","], whole)
     else:
-        names = [".", ","] + ["time", "ymd", "dmy", "mdy"] * (not NUMBER.fullmatch(first))
+        names = [".", ","] if NUMBER.fullmatch(first) else [".", ",", "time", "ymd", "dmy", "mdy"]
     read = {}
     for name in names:
-        possible = (among is None or name in among) and not cells.READINGS[name](
-            text[:8]
-        ).null_count
-        if possible and not (values := cells.READINGS[name](text)).null_count:
+        reading = cells.READINGS[name]
+        possible = (among is None or name in among) and not reading(text[:8]).null_count
+        if possible and not (values := reading(text)).null_count:
             read[name] = values
     return read
+
+
+class Doubt(NamedTuple):
+    """A cell that can be read in two ways, and what to say of it."""
+
+    cell: str
+    remark: str
 
 
 @dataclass(frozen=True)
@@ -124,8 +122,7 @@ class Spelling:
     """How a column is read."""
 
     reading: str
-    doubt: tuple[str, str] | None = None
-    """A cell that can be read in two ways, and what to say of it."""
+    doubt: Doubt | None = None
 
     @property
     def type(self) -> Type:
@@ -142,37 +139,36 @@ class Spelling:
         if "integer" in fits:
             return cls("integer")
         if options.decimal is not None:
-            fits -= {".", ","} - {options.decimal}
-        if fits & {".", ","} and len(evidence.units - {""}) > 1:
+            fits.discard(RIVALS[options.decimal])
+        if fits & MARKS and len(evidence.units - {""}) > 1:
             return cls("text")
-        if fits & {".", ","} and evidence.units == {"", "%"}:
-            text = "is a percentage among numbers that are not. Write them all in one way"
-            return cls(".", (next((c for c in evidence.levels if "%" in c), "%"), text))
-        if clash is not None and {".", ","} <= fits:
-            marks = habits & {".", ","} or (
-                {usual_mark} if "," not in clash and usual_mark else set()
-            )
-            if len(marks) != 1:
-                both = f"{option('decimal', '.')} or {option('decimal', ',')}"
-                return cls(".", (clash, f"may have decimals or thousands. Settle it with {both}"))
-            return cls(marks.pop())
-        if clash is not None and {"dmy", "mdy"} <= fits:
-            # Where dates are written with dots, the day comes first.
-            orders = habits & {"dmy", "mdy"} or ({"dmy"} if "." in clash[:3] else set())
-            if options.dayfirst is not None:
-                return cls("dmy" if options.dayfirst else "mdy")
-            if len(orders) != 1:
-                both = f"{option('dayfirst', True)} or {option('dayfirst', False)}"
-                return cls(
-                    "dmy", (clash, f"may have its day or its month first. Settle it with {both}")
-                )
-            return cls(orders.pop())
+        if fits & MARKS and evidence.units == {"", "%"}:
+            cell = next((level for level in evidence.levels if "%" in level), "%")
+            remark = "is a percentage among numbers that are not. Write them all in one way"
+            return cls(".", Doubt(cell, remark))
+        if clash is not None and fits >= MARKS:
+            return cls._of_numbers(clash, habits & MARKS, usual_mark)
+        if clash is not None and fits >= ORDERS:
+            return cls._of_dates(clash, habits & ORDERS, options.dayfirst)
         return cls(next((name for name in cells.READINGS if name in fits), "text"))
 
+    @classmethod
+    def _of_numbers(cls, clash: str, marks: set[str], usual_mark: str | None) -> "Spelling":
+        if len(marks) == 1:
+            return cls(marks.pop())
+        if not marks and usual_mark and "," not in clash:
+            return cls(usual_mark)
+        both = f"{option('decimal', '.')} or {option('decimal', ',')}"
+        return cls(".", Doubt(clash, f"may have decimals or thousands. Settle it with {both}"))
 
-def commonest_spellings(levels: Counter[str]) -> dict[str, str] | None:
-    """Each folded level's commonest spelling. None for identifiers, whose case may matter."""
-    if len(levels) > min(MOST_LEVELS, max(FEW_LEVELS, levels.total() / 2)):
-        return None
-    ranked = sorted(levels, key=lambda level: (levels[level], level[:1].isupper(), level))
-    return {fold(level): level for level in ranked}
+    @classmethod
+    def _of_dates(cls, clash: str, orders: set[str], dayfirst: bool | None) -> "Spelling":
+        if dayfirst is not None:
+            return cls("dmy" if dayfirst else "mdy")
+        if len(orders) == 1:
+            return cls(orders.pop())
+        if not orders and "." in clash[:3]:  # wherever dates have dots, the day comes first
+            return cls("dmy")
+        both = f"{option('dayfirst', True)} or {option('dayfirst', False)}"
+        remark = f"may have its day or its month first. Settle it with {both}"
+        return cls("dmy", Doubt(clash, remark))

@@ -18,12 +18,16 @@ from factormap.core.threads import in_order
 from factormap.data.arrow import ArrowTable, regrouped
 from factormap.data.files import cells
 from factormap.data.files.grid import Grid
-from factormap.data.files.spelling import Evidence, Spelling, commonest_spellings, fold
+from factormap.data.files.levels import MERGED, chosen_spellings, described, fold, respellings
+from factormap.data.files.spelling import MARKS, RIVALS, Evidence, Spelling
 from factormap.data.table import Chunk, Expectations, MisjudgedError, Table
 from factormap.data.values import Type, Values, as_dictionary, decode
 from factormap.errors import DataError, Note, listing, note, plural
 
+SHORT_FILE = 16_384
+"""A file of no more rows than this is kept, and so known whole."""
 HEAD = 2048
+"""The rows by which a longer file is judged."""
 FEW_VALUES = 256
 """A column with no more distinct values than this is converted through its dictionary."""
 
@@ -41,15 +45,14 @@ class TextTable(Table):
         self.saved_index = grid.layout.index
         self._expected = Expectations()
         self._gaps: dict[Name, set[str]] = defaultdict(set)
-        # A short file is kept, and is then known whole.
         tables, kept, count = grid.tables(), [], 0
-        while count <= 8 * HEAD and (table := next(tables, None)) is not None:
+        while count <= SHORT_FILE and (table := next(tables, None)) is not None:
             kept.append(table)
             count += table.num_rows
         if not count:
             raise DataError(f"{grid.path.name} has a header, but no rows.")
         self._head = pa.concat_tables(kept)
-        self.rows = count if count <= 8 * HEAD else None
+        self.rows = count if count <= SHORT_FILE else None
         sample = self._head if self.rows else self._head[:HEAD]
         self._evidence = {name: Evidence.of(sample.column(name)) for name in self.names}
         self._settled = set(self.names if self.rows else [])
@@ -61,42 +64,38 @@ class TextTable(Table):
             self._decide()
 
     def settle(self, names: Collection[Name]) -> bool:
-        if not (
-            open_ := [name for name in self.names if name in names and name not in self._settled]
-        ):
+        guessed = [name for name in self.names if name in names and name not in self._settled]
+        if not guessed:
             return False
 
         def look(table: pa.Table) -> list[Evidence]:
-            return [Evidence.of(table.column(name), self._evidence[name].fits) for name in open_]
+            return [Evidence.of(table.column(name), self._evidence[name].fits) for name in guessed]
 
-        found = [Evidence()] * len(open_)
-        for more in in_order(look, regrouped(self._grid.tables(), 2**17, open_)):
+        found = [Evidence()] * len(guessed)
+        for more in in_order(look, regrouped(self._grid.tables(), 2**17, guessed)):
             found = [known.merge(new) for known, new in zip(found, more, strict=True)]
-        self._evidence |= dict(zip(open_, found, strict=True))
-        self._settled.update(open_)
+        self._evidence |= dict(zip(guessed, found, strict=True))
+        self._settled.update(guessed)
         self._gaps.clear()
         self._decide()
         return True
 
     def _decide(self) -> None:
         grid, expected = self._grid, self._expected
-        habits = {habit for e in self._evidence.values() for habit in (e.mark, e.order) if habit}
+        habits = {habit for evidence in self._evidence.values() for habit in evidence.habits}
         self._spellings: dict[Name, Spelling] = {}
         self._levels: dict[Name, dict[str, str]] = {}
         for name, evidence in self._evidence.items():
             spelling = Spelling.of(evidence, grid.options, habits, grid.usual_mark)
             interpreted = spelling.doubt or (evidence.odd and spelling.type is Type.NUMBER)
-            if name in expected.levels or (
-                interpreted and name in (*expected.categorical, expected.index)
-            ):
+            labels = name in expected.categorical or name == expected.index
+            if name in expected.levels or (interpreted and labels):
                 spelling = Spelling("text")
             self._spellings[name], self.types[name] = spelling, spelling.type
             if spelling.reading == "text" and name != expected.index:
-                commonest = commonest_spellings(evidence.levels)
-                if commonest is not None:
-                    self._levels[name] = commonest | {
-                        fold(k): k for k in expected.levels.get(name, [])
-                    }
+                chosen = chosen_spellings(evidence.levels, expected.levels.get(name, []))
+                if chosen is not None:
+                    self._levels[name] = chosen
 
     def chunks(self, names: list[Name], rows: int) -> Iterator[Chunk]:
         def tables() -> Iterator[pa.Table]:
@@ -115,10 +114,8 @@ class TextTable(Table):
         spelling = self._spellings[name]
         if spelling.doubt is not None:
             self._check(name, False)
-            raise DataError(
-                f"{self._grid.place(str(name), spelling.doubt[0])}: {spelling.doubt[0]!r} "
-                f"{spelling.doubt[1]}."
-            )
+            cell, remark = spelling.doubt
+            raise DataError(f"{self._grid.place(str(name), cell)}: {cell!r} {remark}.")
         few = len(self._evidence[name].levels) <= FEW_VALUES
         if not few and (plain := self._plain_numbers(name, column)) is not None:
             return plain
@@ -157,10 +154,9 @@ class TextTable(Table):
         values = cells.READINGS[reading](text)
         if name not in self._settled:
             self._check(name, values.null_count == text.null_count)
-            self._check(name, reading not in (".", ",") or cells.units(text) <= evidence.units)
+            self._check(name, reading not in MARKS or cells.units(text) <= evidence.units)
             # Where two readings agreed on the first rows, either was taken.
-            rival = {".": ",", ",": ".", "dmy": "mdy", "mdy": "dmy"}.get(reading)
-            if rival in (evidence.fits or ()) and evidence.clash is None:
+            if RIVALS.get(reading) in (evidence.fits or ()) and evidence.clash is None:
                 self._check(name, Evidence.of(pa.chunked_array([text])).clash is None)
         return values
 
@@ -174,6 +170,7 @@ class TextTable(Table):
         return pa.array(merged, pa.string())
 
     def _check(self, name: Name, as_foreseen: bool) -> None:
+        """Give up a guess that a chunk has proved wrong."""
         if not as_foreseen and name not in self._settled:
             raise MisjudgedError(f"Column {name!r} is not spelt as its first rows are.")
 
@@ -185,16 +182,9 @@ class TextTable(Table):
                 found[REMARKS.get(reading, "Read as numbers")][name] = _example(evidence, reading)
             if self._gaps.get(name):
                 found["Read as missing"][name] = listing(sorted(self._gaps[name]))
-            if (known := self._levels.get(name)) is not None:
-                merged = [
-                    f"{level!r} into {known[fold(level)]!r}"
-                    for level in evidence.levels
-                    if known[fold(level)] != level
-                ]
-                if merged:
-                    found["Merged levels that differ only in case or spaces"][name] = ", ".join(
-                        merged[:5]
-                    )
+            chosen = self._levels.get(name)
+            if chosen and (respelt := respellings(evidence.levels, chosen)):
+                found[MERGED][name] = described(respelt)
         skipped = [
             Note(f"Skipped {plural(n, what)}.", True) for what, n in self._grid.dropped.items()
         ]
@@ -216,7 +206,7 @@ def _example(evidence: Evidence, reading: str) -> str:
     """A cell and its value, so that a wrong mark, order or century shows in the note."""
     cell = evidence.odd or next(level for level in evidence.levels if level not in evidence.absent)
     value = cells.READINGS[reading](pa.array([cell]))[0].as_py()
-    return f"{cell} is {value:g}" if reading in (".", ",") else f"{cell} is {value:%Y-%m-%d}"
+    return f"{cell} is {value:g}" if reading in MARKS else f"{cell} is {value:%Y-%m-%d}"
 
 
 class _Converting(ArrowTable):
