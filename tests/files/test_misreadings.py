@@ -118,3 +118,16 @@ def test_a_parquet_folder_with_coded_keys_and_a_readme(tmp_path):
     pq.write_to_dataset(table, tmp_path, partition_cols=["region", "year"])
     (tmp_path / "README.md").write_text("Wave 2")
     assert fm.read(tmp_path).to_dict("list") == table.to_pydict()
+
+
+@pytest.mark.parametrize("gap", ["", "NA"])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_long_whole_numbers_with_gaps_keep_their_digits(read, gap, sign):
+    number = sign * 123456789012345679
+    frame = read(f"id,n\n{number},1\n{gap},2\n{number + 1},\n7,4\n")
+    assert frame.id.dropna().tolist() == [number, number + 1, 7]
+    assert frame.n.dtype == float
+
+
+def test_a_negative_number_too_long_to_count_with_is_a_code(read):
+    assert read("id,n\n-1234567890123456789,1\n-7,2\n").id[0] == "-1234567890123456789"

@@ -79,7 +79,7 @@ def decimals(text: pa.Array, mark: str) -> pa.Array:
     # Accountants write (12) for -12, and typesetters a true minus sign.
     text = pc.replace_substring_regex(pc.ascii_lower(text), r"^\((.*)\)$|^[−–](.*)", r"-\1\2")
     fits = pc.match_substring_regex(text, rf"^[+-]?{unit}-?({number}){unit}$")
-    code = pc.match_substring_regex(text, rf"^0\d+$|^\d{{19,}}$|^[+-]{unit}-")
+    code = pc.match_substring_regex(text, rf"^0\d+$|^-?\d{{19,}}$|^[+-]{unit}-")
     plain = pc.replace_substring_regex(where(pc.and_not(fits, code), text), f"{group}|{UNIT}", "")
     plain = pc.replace_substring(plain, mark, ".")
     values = plain.cast(pa.float64())
