@@ -131,3 +131,26 @@ def test_long_whole_numbers_with_gaps_keep_their_digits(read, gap, sign):
 
 def test_a_negative_number_too_long_to_count_with_is_a_code(read):
     assert read("id,n\n-1234567890123456789,1\n-7,2\n").id[0] == "-1234567890123456789"
+
+
+@pytest.mark.parametrize("cells", [labelled.CELLS, 4])
+@pytest.mark.parametrize("kind", ["sav", "dta"])
+def test_text_levels_merge_in_a_labelled_file(tmp_path, monkeypatch, kind, cells):
+    monkeypatch.setattr(labelled, "CELLS", cells)
+    write, path = getattr(pyreadstat, f"write_{kind}"), tmp_path / f"a.{kind}"
+    table = pd.DataFrame({"a": ["YES", " no", "yes", "no", " yes", ""], "b": list("xxyyxy")})
+    clean = table.assign(a=["yes", "no", "yes", "no", "yes", None])
+    write(table, path)
+    frame = fm.read(path)
+    pd.testing.assert_frame_equal(frame, clean)
+    assert "'YES' into 'yes'" in frame.attrs["reading_notes"][0]
+    model = fm.MCA().fit(path)
+    write(table[:1], path)
+    assert model.transform(path).equals(model.transform(clean[:1]))
+
+
+def test_text_codes_merge_into_those_that_have_labels(tmp_path):
+    labels = {"a": {"M": "Male", "x": "Small", "X": "Large"}}
+    table = pd.DataFrame({"a": ["m", "m", "M", "x", "X"]})
+    pyreadstat.write_sav(table, tmp_path / "a.sav", variable_value_labels=labels)
+    assert fm.read(tmp_path / "a.sav").a.tolist() == ["Male", "Male", "Male", "Small", "Large"]

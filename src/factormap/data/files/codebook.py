@@ -18,6 +18,11 @@ class Codebook:
     """SPSS's ranges of user-missing codes."""
     numeric: bool
 
+    @property
+    def declared(self) -> list[Any]:
+        """The codes that have a label, or start a missing range."""
+        return [*self.labels, *(bounds["lo"] for bounds in self.missing)]
+
     def is_non_answer(self, code: Any) -> bool:
         if self.numeric and isinstance(code, str):  # .a to .z in Stata and SAS
             return True

@@ -1,5 +1,6 @@
 """SPSS, Stata and SAS files: numbers with value labels, and codes that mean "no answer"."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from pathlib import Path
@@ -8,8 +9,9 @@ from typing import Any
 import pandas as pd
 import pyreadstat
 
-from factormap.core.batch import Name
+from factormap.core.batch import MOST_LEVELS, Name
 from factormap.data.files.codebook import Codebook
+from factormap.data.files.levels import MERGED, chosen_spellings, described, respellings
 from factormap.data.files.options import Options, option
 from factormap.data.files.progress import progress
 from factormap.data.frames import PandasTable
@@ -69,16 +71,24 @@ class LabelledTable(Table):
             for name in self.names
             if self._stored[name] not in (Type.DATE, Type.TIME)
         }
-        self._seen: dict[Name, set[Any]] = {
-            name: set() for name, book in self._books.items() if book.labels or book.missing
-        }
-        for frame in self._frames(list(self._seen)) if self._seen else []:
-            for name, codes in self._seen.items():
-                if len(codes) < MOST_CODES_SEEN or not self._books[name].numeric:
-                    codes.update(
-                        code for code in frame[name].dropna().unique().tolist() if code != ""
-                    )
+        self._counts = self._count_codes()
         self.expect(Expectations())
+
+    def _count_codes(self) -> dict[Name, Counter[Any]]:
+        """The rows with each value, for text and for the numbers that have a codebook."""
+        books = self._books
+        counts = {
+            name: Counter[Any]()
+            for name in books
+            if books[name].declared or not books[name].numeric
+        }
+        for frame in self._frames(list(counts)) if counts else []:
+            for name, count in counts.items():
+                most = MOST_CODES_SEEN if books[name].numeric else MOST_LEVELS + 1
+                if len(count) < most or (books[name].declared and not books[name].numeric):
+                    count.update(frame[name].value_counts(sort=False).to_dict())
+                    del count[""]
+        return counts
 
     def _stored_types(self) -> dict[Name, Type]:
         """Only a value tells a date from a number, so an empty column is followed to its first."""
@@ -118,8 +128,15 @@ class LabelledTable(Table):
 
     def expect(self, expected: Expectations) -> None:
         self._levels: dict[Name, dict[Any, str]] = {}
+        self._respelt: dict[Name, dict[str, str]] = {}
+        self._seen: dict[Name, set[Any]] = {}
         non_answers = {}
         for name, book in self._books.items():
+            respelt = {} if book.numeric else self._respellings(name, expected)
+            if respelt:
+                self._respelt[name] = respelt
+            if book.declared:
+                self._seen[name] = {respelt.get(code, code) for code in self._counts[name]}
             if self._is_categorical(name, expected):
                 self.types[name] = Type.CATEGORY
                 self._levels[name] = levels = book.levels(self._seen[name])
@@ -127,6 +144,17 @@ class LabelledTable(Table):
             else:
                 self.types[name] = Type.NUMBER if book.numeric else Type.TEXT
         self.non_answers = {name: levels for name, levels in non_answers.items() if levels}
+
+    def _respellings(self, name: Name, expected: Expectations) -> dict[str, str]:
+        """A code that the file declares keeps its spelling, and draws the others to it."""
+        counts, declared = self._counts[name], self._books[name].declared
+        trimmed = Counter[str]()
+        for code, count in counts.items():
+            trimmed[code.strip()] += count
+        chosen = chosen_spellings(trimmed, declared or expected.levels.get(name, []))
+        if chosen is None or name == expected.index:
+            return {}
+        return respellings((code for code in counts if code not in declared), chosen)
 
     def _is_categorical(self, name: Name, expected: Expectations) -> bool:
         if (seen := self._seen.get(name)) is None:
@@ -143,6 +171,8 @@ class LabelledTable(Table):
         columns = {}
         for name in names:
             values, book = frame[name], self._books.get(name)
+            if respelt := self._respelt.get(name):
+                values = values.mask(values.isin(respelt), values.map(respelt))
             if name in self._levels:
                 levels = self._levels[name]
                 codes = pd.Index(list(levels), dtype=object).get_indexer(values.astype(object))
@@ -177,7 +207,9 @@ class LabelledTable(Table):
             labelled = (seen - non_answers) & book.labels.keys()
             if labelled and not book.is_categorical(seen):
                 kept[name] = book.listed(labelled)
+        merged = {name: described(found) for name, found in self._respelt.items() if name in names}
         lines = [
+            (MERGED, merged, False),
             ("Read as missing, being user-missing codes", gaps, False),
             ("Labelled codes that the file does not declare missing count as numbers", kept, True),
         ]
