@@ -154,3 +154,36 @@ def test_text_codes_merge_into_those_that_have_labels(tmp_path):
     table = pd.DataFrame({"a": ["m", "m", "M", "x", "X"]})
     pyreadstat.write_sav(table, tmp_path / "a.sav", variable_value_labels=labels)
     assert fm.read(tmp_path / "a.sav").a.tolist() == ["Male", "Male", "Male", "Small", "Large"]
+
+
+@pytest.mark.parametrize("above", [0, 17_000])
+@pytest.mark.parametrize("separator", [", ", ";  ", "\t "])
+def test_a_space_before_an_opening_quotation_mark(read, above, separator):
+    rows = [["1", '"b, c"', '""'], ["2", '"said, ""no"", "', "x"], ["3", '"two\nlines"', '"y"']]
+    lines = [['"n"', '"a, b"', '"c"'], *[["0", "w", "w"]] * above, *rows]
+    frame = read("".join(separator.join(line) + "\n" for line in lines))
+    assert list(frame) == ["n", "a, b", "c"]
+    assert frame[above:].fillna("").to_numpy().tolist() == [
+        [1, "b, c", ""],
+        [2, 'said, "no",', "x"],
+        [3, "two\nlines", "y"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [
+        ('"said, ""no"""', 'said, "no"'),
+        ('a 5 " nail', 'a 5 " nail'),
+        (r' "said, \"no\""', 'said, "no"'),
+        (" 'b, c'", "b, c"),
+    ],
+)
+def test_spaces_and_quotation_marks_in_a_cell(read, cell, value):
+    assert read(f"a,b\n1,{cell}\n2,{cell}\n3,x\n").b.tolist() == [value, value, "x"]
+
+
+@pytest.mark.parametrize("rows", ['1, "\n2, "\n', '1, "x\n2, y\n3, z"\n', '1, "x\n2, y\n'])
+def test_an_open_quotation_mark_after_a_space_loses_no_row(read, rows):
+    with pytest.raises(fm.DataError, match="line 3.*quotation"):
+        read("a, b\n0, w\n" + rows)

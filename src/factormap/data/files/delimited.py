@@ -102,11 +102,17 @@ class Delimited(Grid):
     def _rows(self, lines: Iterable[str], strict: bool = False) -> Iterator[list[str]]:
         delimiter, quote, escape = self.dialect
         return csv.reader(
-            lines, delimiter=delimiter, quotechar=quote, escapechar=escape, strict=strict
+            lines,
+            delimiter=delimiter,
+            quotechar=quote,
+            escapechar=escape,
+            skipinitialspace=delimiter != " ",
+            strict=strict,
         )
 
     def records(self) -> Iterator[Record]:
         done, held = self._first_line, []
+        unspaced = re.compile(rf"{re.escape(self.dialect.delimiter)}(?! )")
 
         def lines() -> Iterator[str]:
             for line in islice(self._lines(), self._first_line, None):
@@ -115,7 +121,8 @@ class Delimited(Grid):
 
         try:
             for row in self._rows(lines()):
-                record = Record(done + 1, done + len(held), row)
+                spaced = len(row) > 1 and not unspaced.search("".join(held))
+                record = Record(done + 1, done + len(held), row, spaced)
                 if len(held) > 1 and not self._well_quoted(held):
                     raise self._left_open(record, self._at(record.line))
                 done = record.last_line
@@ -173,12 +180,13 @@ class Delimited(Grid):
                 if (separators >= self.layout.width - 1).any():
                     self._check_records()
 
-    def _holds_rows(self, cell: str, j: int) -> bool:
+    def _holds_rows(self, record: Record, j: int) -> bool:
         """Whether two stray quotation marks in column j, such as ditto marks, enclose rows."""
-        delimiter, last = self.dialect.delimiter, self.layout.width - 1
+        cell, delimiter, last = record.cells[j], self.dialect.delimiter, self.layout.width - 1
         counts = [line.count(delimiter) for line in re.split(r"\r\n?|\n", cell)]
         as_rows = [last - j, *[last] * (len(counts) - 2), j]
-        return last > 0 and counts == as_rows and f"{delimiter} " not in cell
+        prose = f"{delimiter} " in cell and not record.spaced
+        return last > 0 and counts == as_rows and not prose
 
     def _check_records(self) -> None:
         """Read the file again, slowly, for the faults whose line the fast reader cannot name."""
@@ -187,7 +195,7 @@ class Delimited(Grid):
                 continue
             for j, (name, cell) in enumerate(zip(self.layout.columns, record.cells, strict=False)):
                 where = f"{self._at(record.line)}, column {name!r}"
-                if self._holds_rows(cell, j):
+                if self._holds_rows(record, j):
                     raise self._left_open(record, where)
                 if len(cell.encode()) > MOST_CELL_BYTES:
                     raise DataError(

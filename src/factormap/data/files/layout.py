@@ -23,6 +23,8 @@ class Record(NamedTuple):
     line: int
     last_line: int
     cells: list[str]
+    spaced: bool = False
+    """Whether a space follows each separator, as in a sentence."""
 
     @property
     def filled(self) -> list[int]:
@@ -129,7 +131,7 @@ def _count_titles(top: list[Record]) -> int:
         filled, cells = record.filled, record.cells
         all_but_index = set(used[1:]) <= set(filled) and len(cells) == width
         few = len(filled) <= max(1, len(used) // 3) and len(used) > 1
-        prose = all(cell.startswith(" ") for cell in cells[1:])
+        prose = record.spaced or len(cells) == 1
         short = len(cells) < width and (prose or len(cells) <= width // 2)
         if all_but_index or not (few or short):
             return count

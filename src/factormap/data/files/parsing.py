@@ -5,11 +5,14 @@ marker row after it: if the marker comes out as a row, the cut was sound; if not
 parsed again together with the next.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, cast
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv
 
 from factormap.core.threads import in_order
@@ -64,7 +67,7 @@ class Parser:
 
         try:
             table = csv.read_csv(
-                pa.py_buffer(block),
+                _unpadded(block, self.dialect),
                 csv.ReadOptions(
                     column_names=self.columns, block_size=len(block), use_threads=False
                 ),
@@ -82,6 +85,27 @@ class Parser:
             return cast(Exception, error)
         sound = table.num_rows and table.column(len(self.columns) - 1)[-1].as_py() == MARKER
         return (table[:-1], sum(ragged)) if sound else None
+
+
+def _unpadded(block: bytes, dialect: Dialect) -> pa.Buffer:
+    """Without spaces before opening quotation marks, which Arrow would then take for text."""
+    if dialect.delimiter == " " or not _holds_pair(block, f" {dialect.quote}".encode()):
+        return pa.py_buffer(block)
+    quote, ends = dialect.quote, rf"{re.escape(dialect.delimiter)}\r\n"
+    inside = rf"[^{quote}\\]|\\(?s:.)" if dialect.escape else f"[^{quote}]"
+    quoted = f"{quote}(?:{inside}|{quote}{quote})*{quote}"
+    cell = f"(?:{quoted})?(?:[^{quote}{ends}][^{ends}]*)?"
+    text = pa.scalar(block)
+    # Mostly the pair lies inside a cell, and finding that out is ten times faster than replacing.
+    if pc.match_substring_regex(text, f"^(?:{cell}[{ends}])* +{quote}").as_py():
+        text = pc.replace_substring_regex(text, f"(^|[{ends}]) *({quoted}|{quote})", r"\1\2")
+    return text.as_buffer()
+
+
+def _holds_pair(block: bytes, pair: bytes) -> bool:
+    """`pair in block`, which takes nearly as long as parsing the block, and holds the GIL."""
+    views = (np.frombuffer(block, np.uint16, (len(block) - at) // 2, at) for at in (0, 1))
+    return any((view == np.frombuffer(pair, np.uint16)).any() for view in views)
 
 
 def _blocks(stream: pa.NativeFile, marker: bytes) -> Iterator[bytes]:
