@@ -42,7 +42,7 @@ class Delimited(Grid):
             notes.append(Note(f"Separator: {self.dialect.delimiter!r}."))
         self.usual_mark = None if self.dialect.delimiter == ";" else "."
         super().__init__(path, options, notes)
-        if not given:
+        if not given and self.layout.headers:
             self._check_split()
 
     def _open(self) -> tuple[pa.NativeFile, pa.NativeFile]:
@@ -71,7 +71,7 @@ class Delimited(Grid):
     def _check_split(self) -> None:
         """Refuse a column that holds a separator in its name and in each of its first cells."""
         rows = [record.cells for record in islice(self._data(), TOP)]
-        for name, *cells in zip(self.layout.header, *rows, strict=False):
+        for name, *cells in zip(self.layout.headers[0], *rows, strict=False):
             if ";" in name and {cell.count(";") for cell in cells} == {name.count(";")}:
                 raise DataError(
                     f"{self._at(self.layout.start)}: split at {self.dialect.delimiter!r}, it has "

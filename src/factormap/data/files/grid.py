@@ -13,7 +13,7 @@ from factormap.core.batch import Array
 from factormap.data.files import cells
 from factormap.data.files.layout import Layout, RaggedError, Record
 from factormap.data.files.options import Options, option
-from factormap.data.files.totals import LAST_ROWS, footer_kind
+from factormap.data.files.totals import LAST_ROWS, find_totals, footer_kind
 from factormap.errors import DataError, Note, listing, plural
 
 SHORT_TABLE = 1024
@@ -99,15 +99,19 @@ class Grid(ABC):
 
     def _without_filler(self, table: pa.Table, dropped: Counter[str]) -> pa.Table:
         """Skip the empty rows, and the header where it is repeated."""
-        width, header = self.layout.width, self.layout.header
+        width = self.layout.width
         fillers = [("empty row", [""] * width)]
-        if len(header) == width > 1:
-            fillers.append(("repeated header", header))
+        fillers += [
+            ("repeated header", row) for row in self.layout.headers if len(row) == width > 1
+        ]
+        first = pc.utf8_trim_whitespace(table.column(0))  # it nearly always settles the matter
+        kept = np.ones(table.num_rows, bool)
         for reason, row in fillers:
-            if (found := _rows_equal_to(row, table)).size:
+            candidates = np.flatnonzero(np.asarray(pc.equal(first, row[0].strip())))
+            if (found := _equal_rows(table, candidates, row)).size:
                 dropped[reason] += found.size
-                table = table.filter(~np.isin(np.arange(table.num_rows), found))
-        return table
+                kept[found] = False
+        return table if kept.all() else table.filter(kept)
 
     def _without_unused(self, table: pa.Table) -> pa.Table:
         unused = {j: self.layout.columns[j] for j in self.layout.unused}
@@ -118,6 +122,16 @@ class Grid(ABC):
                     "no name. Name the column, or clear the cell."
                 )
         return table.drop_columns(list(unused.values()))
+
+    def check_totals(self, head: pa.Table) -> None:
+        """Refuse totals above the foot. A table that has subtotals shows one in its first rows."""
+        if self.options.skip_footer != 0 and (found := find_totals(head)):
+            j, label = found
+            raise DataError(
+                f"{self.place(self.names[j], label)}: {label!r} seems to mark a row of totals, so "
+                "other rows would count twice. Delete the totals and subtotals, or keep them "
+                f"with {option('skip_footer', 0)}."
+            )
 
     def _check_last_rows(self, tail: pa.Table, head: pa.Table) -> None:
         """Refuse a row of totals or a remark, which would otherwise be analysed as data."""
@@ -137,12 +151,11 @@ class Grid(ABC):
                 )
 
 
-def _rows_equal_to(row: list[str], table: pa.Table) -> Array:
-    """Their positions, padding aside. The first column nearly always settles it."""
-    found = np.arange(table.num_rows)
-    for j, cell in enumerate(row):
-        column = table.column(j) if found.size == table.num_rows else table.column(j).take(found)
-        found = found[np.asarray(pc.equal(pc.utf8_trim_whitespace(column), cell.strip()), bool)]
-        if not found.size:
+def _equal_rows(table: pa.Table, rows: Array, wanted: list[str]) -> Array:
+    """Those of the rows that hold the wanted cells, padding aside."""
+    for j, cell in enumerate(wanted):
+        if not rows.size:
             break
-    return found
+        trimmed = pc.utf8_trim_whitespace(table.column(j).take(rows))
+        rows = rows[np.asarray(pc.equal(trimmed, cell.strip()))]
+    return rows

@@ -1,6 +1,5 @@
 """Where a table starts in a grid of text cells: under which titles, and with which names."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -9,12 +8,16 @@ from unicodedata import normalize
 
 import numpy as np
 
+from factormap.core.batch import Name
+from factormap.data.files.headers import YEAR, Header, naming_score, survey_header
 from factormap.data.files.options import MOST_COLUMNS, Options, option
 from factormap.data.values import NUMBER
 from factormap.errors import DataError, Note, listing, plural
 
 TOP = 60
 """The filled rows from which the header and the width are judged."""
+FULL_TITLES = 3
+"""The lines as wide as the table that may stand above its header."""
 
 
 class Record(NamedTuple):
@@ -44,14 +47,16 @@ class Layout:
     def __init__(self, records: Iterator[Record], file: str, options: Options) -> None:
         self._file, self._options = file, options
         top = self._top(records)
-        count = _count_titles(top) if options.skip is None else 0
-        self._titles, first, body = top[:count], top[count], top[count + 1 :]
+        count, header = self._find_header(top)
+        self._titles, first, body = top[:count], top[count], top[count + header.rows :]
         self.notes = [_titles_note(self._titles)] if self._titles else []
-        self.header = first.cells
-        self.start = first.last_line
+        if header.tool:
+            self.notes.append(
+                Note(f"Read {header.rows} rows as the header of a {header.tool} export.")
+            )
+        self.headers = [record.cells for record in top[count : count + header.rows]]
+        self.start = top[count + header.rows - 1].last_line if header.rows else first.line - 1
         """The number of lines before the first row of data."""
-        if options.header is False:
-            self.header, self.start, body = [], first.line - 1, [first, *body]
         self.width = _usual_width(body or [first])
         if self.width > MOST_COLUMNS:
             raise DataError(
@@ -63,14 +68,19 @@ class Layout:
         if options.header is False:
             names = [f"column{j + 1}" for j in range(self.width)]
         else:
-            names = self._names(first, body, used)
-        if options.header is None and body:
+            names = self._names(first._replace(cells=header.names), body, used)
+        if options.header is None and body and not header.tool:
             self._check_header(first, names, body, used)
+            self._check_second_header(first, body)
         self.columns = [name or f"Unnamed: {j}" for j, name in enumerate(names)]
         self.unused = [j for j, name in enumerate(names) if not name and j not in used]
         """Columns with neither a name nor, in the first rows, a value."""
         self.index = [self.columns[j] for j in used[:1] if not names[j]]
         """The first column, if it has no name: a saved index."""
+        wording = zip(self.columns, map(_tidy, header.wording), strict=False)
+        self.labels: dict[Name, str] = {
+            name: text for name, text in wording if text and text != name
+        }
 
     def _top(self, records: Iterator[Record]) -> list[Record]:
         skip, footer = self._options.skip or 0, self._options.skip_footer
@@ -82,9 +92,20 @@ class Layout:
             return top[: max(1, len(top) - footer)]
         return top
 
+    def _find_header(self, top: list[Record]) -> tuple[int, Header]:
+        """The number of titles, and the header under them."""
+        count = _count_titles(top) if self._options.skip is None else 0
+        if self._options.header is False:
+            return count, Header([], rows=0)
+        # SurveyMonkey's first row can be as empty as a title.
+        for start in range(max(0, count - 2), count + 1):
+            if header := survey_header([record.cells for record in top[start : start + 3]]):
+                return start, header
+        return count, Header(top[count].cells)
+
     def _names(self, header: Record, body: list[Record], used: list[int]) -> list[str]:
         """A name for each column, empty where the header has none."""
-        names = [" ".join(normalize("NFC", cell).split()) for cell in header.cells]
+        names = [_tidy(cell) for cell in header.cells]
         # R gives the column of row names no cell in the header.
         if len(names) == self.width - 1 and self.width - 1 in used:
             if len({record.cells[0] for record in body}) < len(body):
@@ -113,6 +134,27 @@ class Layout:
                 f"{option('header', False)}, or {option('header', True)} if it is not."
                 f"{lone_column if self._titles else ''}"
             )
+
+    def _check_second_header(self, header: Record, body: list[Record]) -> None:
+        """Nothing tells a title over a header from a header over a row of units or wording."""
+        body = [record for record in body if record.cells != header.cells]
+        blank_between = bool(body) and body[0].line > header.last_line + 1
+        for i in reversed(range(min(FULL_TITLES, len(body)))):
+            record, above, below = body[i], body[:i], body[i + 1 :]
+            score = naming_score(record.cells, [other.cells for other in below])
+            score += blank_between or (header.spaced and not record.spaced)
+            words = set(filter(None, record.cells))
+            if score >= 3 and all(words.isdisjoint(other.cells) for other in above):
+                raise DataError(
+                    f"{self._file}, line {record.line}: {listing(filter(None, record.cells), 3)} "
+                    f"looks like a header, but so does line {header.line}. If what stands above "
+                    f"it is a title, pass {option('skip', record.line - 1)}. If it holds units or "
+                    f"wording, delete it. If it is data, pass {option('header', True)}."
+                )
+
+
+def _tidy(name: str) -> str:
+    return " ".join(normalize("NFC", name).split())
 
 
 def _usual_width(records: list[Record]) -> int:
@@ -148,7 +190,7 @@ def _looks_like_data(names: list[str], row: list[str], titled: bool) -> bool:
     numeric = [name for name, cell in zip(names, row, strict=True) if NUMBER.fullmatch(cell)]
     if not numeric or not all(map(NUMBER.fullmatch, numeric)):
         return False
-    if numeric == ["0"] or all(re.fullmatch(r"(19|20)\d\d", name) for name in numeric):
+    if numeric == ["0"] or all(map(YEAR.fullmatch, numeric)):
         return False  # pandas calls a lone unnamed column 0
     steps = np.diff([float(name) for name in numeric])
     in_order = (steps > 0).all() or (steps < 0).all()

@@ -42,7 +42,7 @@ class TextTable(Table):
     def __init__(self, grid: Grid) -> None:
         self._grid, names = grid, grid.names
         super().__init__(list(names), [Type.EMPTY] * len(names))
-        self.saved_index = grid.layout.index
+        self.saved_index, self.titles = grid.layout.index, grid.layout.labels
         self._expected = Expectations()
         self._gaps: dict[Name, set[str]] = defaultdict(set)
         tables, kept, count = grid.tables(), [], 0
@@ -52,6 +52,7 @@ class TextTable(Table):
         if not count:
             raise DataError(f"{grid.path.name} has a header, but no rows.")
         self._head = pa.concat_tables(kept)
+        grid.check_totals(self._head[:SHORT_FILE])
         self.rows = count if count <= SHORT_FILE else None
         sample = self._head if self.rows else self._head[:HEAD]
         self._evidence = {name: Evidence.of(sample.column(name)) for name in self.names}

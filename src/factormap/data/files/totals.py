@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from factormap.core.batch import Array
 from factormap.data.files import cells
 
 LAST_ROWS = 8
@@ -19,19 +20,76 @@ REMARK = re.compile(
     r"[*#©]|n ?=|base ?:|(source|note|quelle|anmerkung|champ|lecture|exported|generated)s?\b",
     re.IGNORECASE,
 )
+SUM_LABEL = (
+    r"(?i)\b((sub)?total(s|e|es)?|totaux|(zwischen)?summe?|somme|(ins)?gesamt\w*|ensemble"
+    r"|overall|ergebnis)\b|^all( \w+)?$"
+)
+"""Higher up a word is too little: Total is also a firm, and Somme a department."""
+PLAIN_TOTAL = re.compile(r"(grand )?total:?|(ins)?gesamt:?", re.IGNORECASE)
+LABEL_COLUMNS, SUMMED_COLUMNS = 5, 20
+"""The columns in which a label is sought, and those after it whose sums are tried."""
+MOST_TOTALS = 20
+"""The rows with such a label that are tried: it may be a common level."""
+ROUNDING = 0.002
+"""How far a total may be from the sum of its rounded terms, as a share of it."""
 
 
 def footer_kind(row: list[str], head: pa.Table, last: bool) -> str | None:
     """What a row at the foot looks like, unless it is data. `head` holds the first rows."""
     j = next((j for j, cell in enumerate(row) if cell), 0)
     label, rest = row[j], row[j + 1 :]
-    if pc.sum(pc.equal(head.column(j), label)).as_py() > 1:  # a level like any other
+    if _is_level(label, head.column(j)):
         return None
     if j == 0 and rest and not any(rest) and REMARK.match(label):
         return "a remark"
     amounts = any(re.search(r"\d", cell) for cell in rest)
     named = TOTALS.fullmatch(label) and (amounts or not any(rest))
     return "a row of totals" if named or (last and _ends_in_sums(head)) else None
+
+
+def _is_level(label: str, column: pa.ChunkedArray) -> bool:
+    return bool(pc.sum(pc.equal(column, label)).as_py() > 1)
+
+
+def find_totals(head: pa.Table) -> tuple[int, str] | None:
+    """The column and label of a row of totals or subtotals among a table's first rows."""
+    first = head.column(0)[0].as_py()
+    if PLAIN_TOTAL.fullmatch(first.strip()) and not _is_level(first, head.column(0)):
+        return 0, first.strip()  # what it sums may lie beyond these rows
+    for j, column in enumerate(head.columns[:-1][:LABEL_COLUMNS]):
+        labels = pc.unique(column)
+        labels = labels.filter(pc.match_substring_regex(labels, SUM_LABEL))
+        if not len(labels):
+            continue
+        marked = np.asarray(pc.is_in(column, labels))
+        marked = marked[np.cumsum(marked) <= MOST_TOTALS]
+        amounts = head[: len(marked)].columns[j + 1 :][:SUMMED_COLUMNS]
+        for mark in ".,":
+            numbers = np.column_stack([_numbers(amount, mark) for amount in amounts])
+            # A total stands under its rows, or over them.
+            if _are_sums(numbers, marked) or _are_sums(numbers[::-1], marked[::-1]):
+                return j, labels[0].as_py().strip()
+    return None
+
+
+def _numbers(column: pa.ChunkedArray, mark: str) -> Array:
+    """With 0 for whatever is no number."""
+    coded = column.combine_chunks().dictionary_encode()
+    values = cells.decimals(cells.tidy(coded.dictionary), mark).take(coded.indices)
+    return np.where(np.isfinite(values), values, 0)
+
+
+def _are_sums(numbers: Array, marked: Array) -> bool:
+    """Whether, in some column, most marked rows hold the sum of the rows since the one before."""
+    rows = np.flatnonzero(marked)
+    starts = np.r_[0, rows[:-1] + 1]
+    several = rows - starts > 1
+    rows, starts = rows[several], starts[several]
+    before = np.cumsum(numbers, axis=0) - numbers
+    agree = np.isclose(before[rows] - before[starts], numbers[rows], rtol=ROUNDING, atol=0)
+    sums = numbers[rows][agree & (agree.sum(axis=0) >= len(rows) / 2)]
+    # Small numbers add up by chance, so it takes three digits of agreement.
+    return bool(np.log10(np.maximum(np.abs(sums), 1)).sum() >= 2)
 
 
 def _ends_in_sums(table: pa.Table) -> bool:
