@@ -169,6 +169,7 @@ def test_refusals_leave_files_as_they_were(tmp_path):
     others = fm.HCPC(model.flipped("dim1")).fit(table)
     for message, arguments, options in [
         ("would overwrite the input", (model, target, target), {}),
+        ("would overwrite the input", (model, fm.scan(target), target), {}),
         ("ends in .html", (model, table, tmp_path / "table.csv"), {}),
         ("folder does not exist", (model, table, tmp_path / "no" / "r.html"), {}),
         ("rows that were fitted", (model, table[:50], target), {}),

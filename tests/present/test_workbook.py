@@ -3,6 +3,7 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
+import xlsxwriter
 from python_calamine import CalamineWorkbook
 from support import assert_close, measurements, survey
 
@@ -82,3 +83,27 @@ def test_rows_past_the_limit(tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
     fm.to_excel(model, None, tmp_path / "a.xlsx")
     assert "Rows cos2" not in sheets(tmp_path / "a.xlsx")
+
+
+@pytest.mark.parametrize("given", [str, fm.scan, fm.read, lambda _: None])
+def test_the_input_is_never_replaced(given, tmp_path):
+    with xlsxwriter.Workbook(source := tmp_path / "data.xlsx") as book:
+        sheet = book.add_worksheet()
+        for j, (name, column) in enumerate(measurements().items()):
+            sheet.write_column(0, j, [name, *column])
+    model, before = fm.PCA().fit(source), source.read_bytes()
+    with pytest.raises(fm.DataError, match="would overwrite"):
+        fm.to_excel(model, given(source), source)
+    assert source.read_bytes() == before
+
+
+def test_an_earlier_result_is_replaced_unless_it_is_an_input(tmp_path):
+    table, target = measurements(), tmp_path / "a.xlsx"
+    model = fm.PCA().fit(table)
+    target.touch()
+    fm.to_excel(model, None, target)
+    fm.to_excel(model, table, target)
+    scanned = fm.scan(target, sheet="Rows coordinates")
+    for rows, others in [(scanned, None), (table, scanned)]:
+        with pytest.raises(fm.DataError, match="overwrite the input"):
+            fm.to_excel(model, rows, target, supplementary=others)

@@ -10,12 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import xlsxwriter
+from python_calamine import CalamineError, CalamineWorkbook
 
 from factormap.data.inputs import as_table
-from factormap.data.output import check_distinct, replacing
+from factormap.data.output import replacing
 from factormap.errors import DataError
 from factormap.interpret.axes import contribution_table, describe_axes
 from factormap.methods.base import Analysis
+from factormap.present.destination import check_destination
 from factormap.present.summary import clouds
 from factormap.results.cloud import Cloud
 from factormap.results.overview import headline
@@ -51,9 +53,8 @@ def to_excel(
         Further rows.
     clusters : HCPC, optional
     """
-    if Path(path).suffix.lower() != ".xlsx":
-        raise DataError(f"A workbook's name ends in .xlsx; got {os.fspath(path)!r}.")
-    check_distinct(path, [X, supplementary])
+    check_destination(path, "workbook", [".xlsx"], [X, supplementary])
+    _check_replaceable(path)
     sheets = [*_model_sheets(model), *_row_sheets(model, X, supplementary, clusters, sample_weight)]
     frames = {title: pd.DataFrame(table) for title, table in sheets if len(table)}
     with replacing(path) as draft:
@@ -63,6 +64,22 @@ def to_excel(
             for title, frame in frames.items():
                 _write_table(book, title, frame)
         draft.write_bytes(content.getbuffer())
+
+
+def _check_replaceable(path: str | os.PathLike[str]) -> None:
+    """A frame does not say which file it was read from, so any other workbook may be the data."""
+    if not (file := Path(path).expanduser()).is_file():
+        return
+    try:
+        with CalamineWorkbook.from_path(file) as book:
+            ours = {"Contents", "Eigenvalues"} <= set(book.sheet_names)
+    except CalamineError:
+        return
+    if not ours:
+        raise DataError(
+            f"Writing {os.fspath(path)!r} would overwrite a workbook that factormap did not write, "
+            "and which may hold the input. Choose another path, or delete that file first."
+        )
 
 
 def _cloud_sheets(name: str, cloud: Cloud, rows: Any = slice(None), but: str = "") -> Sheets:

@@ -1,7 +1,6 @@
 """An analysis as one interactive HTML file that works offline."""
 
 import os
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,9 +9,10 @@ from plotly.offline import get_plotlyjs
 
 from factormap.cluster.hcpc import HCPC
 from factormap.data.inputs import as_table
-from factormap.data.output import check_distinct, replacing
+from factormap.data.output import replacing
 from factormap.errors import DataError
 from factormap.methods.base import Analysis
+from factormap.present.destination import check_destination
 from factormap.present.maps import PALETTE
 from factormap.present.report import figures, listings, wording
 from factormap.present.report.rows import MOST_AXES, shown_rows
@@ -55,9 +55,7 @@ def report(
     >>> fm.report(fm.FAMD().fit(penguins), penguins, getfixture("tmp_path") / "penguins.html")
     """
     _check(model, clusters)
-    check_distinct(path, [X])
-    if Path(path).suffix.lower() not in (".html", ".htm"):
-        raise DataError(f"A report's name ends in .html; got {os.fspath(path)!r}.")
+    check_destination(path, "report", [".html", ".htm"], [X])
     with replacing(path) as draft:
         data = as_table(X, model._plan.columns, reread=True)
         counts = model._as_counts(data, sample_weight)
