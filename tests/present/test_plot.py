@@ -274,6 +274,17 @@ def test_bars_and_the_cut():
     assert sum(min(own) < level[0] < max(own) for own in branches) == 4
 
 
+@pytest.mark.parametrize("weightless", [0, 4])
+def test_each_cluster_of_the_tree_has_a_colour(weightless):
+    sizes, random = [weightless, 5, 10, 15], np.random.default_rng(0)
+    points = np.repeat([[9, 9], [0, 0], [30, 0], [60, 9]], sizes, axis=0)
+    points = points + random.normal(size=points.shape)
+    table = pd.DataFrame(points, columns=["x", "y"]).assign(w=np.repeat([0, 1, 1, 1], sizes))
+    figure = plot.dendrogram(fm.HCPC(fm.PCA(weights="w"), 3).fit(table))
+    tips = [line.get_color() for line in figure.axes[0].lines if line.get_ydata()[0] == 0]
+    assert sorted(map(tips.count, maps.PALETTE[:3])) == [5, 10, 15]
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_a_single_axis_has_a_main_figure(method):
     model, table = fitted(method, 1)

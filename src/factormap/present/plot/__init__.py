@@ -11,8 +11,9 @@ from matplotlib.figure import Figure
 from factormap.cluster.hcpc import HCPC
 from factormap.methods.base import Analysis
 from factormap.present import maps
-from factormap.present.plot.charts import contributions, dendrogram, scree
+from factormap.present.plot.charts import contributions, scree
 from factormap.present.plot.individuals import biplot, clusters, joint_map, partial_rows, rows
+from factormap.present.plot.tree import dendrogram
 from factormap.present.plot.variables import (
     bootstrap,
     categories,

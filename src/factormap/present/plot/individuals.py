@@ -20,7 +20,8 @@ from factormap.present import maps
 from factormap.present.maps import PALETTE
 from factormap.present.plot import scatter, style
 from factormap.present.plot.cloud import RowCloud, caption
-from factormap.present.plot.sheet import GREY, MOST_ENTRIES, Looks, Sheet, looks_of
+from factormap.present.plot.sheet import MOST_ENTRIES, Looks, Sheet, looks_of
+from factormap.present.plot.style import GREY
 
 MOST_NAMED = 100
 """More rows than this go without labels, unless asked."""

@@ -19,12 +19,12 @@ from factormap.methods.base import Analysis
 from factormap.present.maps import axis_titles
 from factormap.present.plot import style
 from factormap.present.plot.labels import Labels, along
+from factormap.present.plot.style import GREY
 
 MOST_LABELS = 120
 MOST_ARROWS = 200
 MOST_ENTRIES = 30
 MOST_OBSTACLES = 1500
-GREY = "#555555"
 
 Looks = Mapping[Any, tuple[str, str]]
 """Each group's colour and marker."""

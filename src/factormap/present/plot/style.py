@@ -12,9 +12,11 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.transforms import ScaledTranslation
 
+from factormap.errors import DataError
 from factormap.present.maps import PALETTE
 
 MARKERS = "os^DvP<X>p"
+GREY, PALE = "#555555", "#B9CFE0"
 LONGEST = 60
 WIDE_FONTS = (
     "Noto Sans CJK JP",
@@ -49,6 +51,22 @@ def prepared(ax: Axes | None, width: float = 7.2, height: float = 6.4) -> Axes:
     ax.tick_params(labelsize=8, length=3, width=0.6)
     ax.spines[:].set_linewidth(0.6)
     return ax
+
+
+def chart(ax: Axes | None, width: float, height: float) -> Axes:
+    """Axes without the full frame of a map."""
+    ax = prepared(ax, width, height)
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def positions(axes: Any, count: int) -> list[int]:
+    """Axes counted from 1, as positions. The default suits a model with a single axis too."""
+    numbers = np.ravel(axes).tolist()
+    numbers = numbers[:count] if numbers == [1, 2] else numbers
+    if not numbers or len(set(numbers) & set(range(1, count + 1))) < len(numbers):
+        raise DataError(f"`axes` are different numbers from 1 to {count}; got {axes!r}.")
+    return [int(number) - 1 for number in numbers]
 
 
 def figure_of(ax: Axes) -> Figure:
