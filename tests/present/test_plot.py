@@ -230,6 +230,16 @@ def test_weights_gaps_and_small_groups():
     assert_legible(plot.dendrogram(fm.HCPC(model).fit(table)))
 
 
+@pytest.mark.filterwarnings("ignore::factormap.DataWarning")
+def test_clusters_leave_out_the_rows_that_were_dropped():
+    table = fm.datasets.penguins()  # two birds have no measurements
+    clusters = fm.HCPC(fm.PCA(missing="drop"), 3).fit(table)
+    figure = plot.clusters(clusters, table, ellipses=True)
+    assert legend(figure) == ["1", "2", "3"]
+    assert sum(map(len, markers(figure)[:3])) == 342
+    assert "2 rows without coordinates" in notes(figure)
+
+
 def test_colours_from_numbers():
     model = fitted("pca")[0]
     shades = plot.rows(model, PENGUINS, color="cos2").axes[0].collections[0].get_array()

@@ -147,8 +147,9 @@ def _joined(parts: list[_Part], grouping: Grouping | None) -> pd.DataFrame:
     if grouping:
         groups = grouping.sorted(dict.fromkeys(g for part in parts for g in part.groups))
         places = {group: i for i, group in enumerate(groups)}
-        codes: list[Array] = [
-            np.array([places[g] for g in part.groups], int)[part.rows["group"]] for part in parts
+        codes: list[Array] = [  # a row with no place on the axes is in no cluster, which is -1
+            np.array([places.get(g, -1) for g in part.groups], int)[part.rows["group"]]
+            for part in parts
         ]
         rows["group"] = pd.Categorical.from_codes(np.concatenate(codes), list(map(caption, groups)))
     return rows
