@@ -10,8 +10,9 @@ from typing import Any, Literal
 from cyclopts import App
 
 import factormap as fm
-from factormap.cli import options
-from factormap.cli.options import LAYOUT, Layout, Names, Passive, Reading, Roles, Run, tell
+from factormap.cli import parsing
+from factormap.cli.messages import tell
+from factormap.cli.options import LAYOUT, Layout, Names, Passive, Reading, Roles, Run
 
 app = App(
     name="factormap", help="Geometric data analysis of a table.", version=lambda: fm.__version__
@@ -21,11 +22,13 @@ app = App(
 ROLES, READING, PASSIVE, RUN = Roles(), Reading(), Passive(), Run()
 
 
-def _analyse(method: str, file: Path, run: Run, *groups: Any, **arguments: Any) -> None:
+def _analyse(
+    method: str, file: Path, run: Run, *shared: Roles | Reading | Passive, **arguments: Any
+) -> None:
     from factormap.cli.running import analyse
 
-    for group in groups:
-        arguments |= group.arguments()
+    for options in shared:
+        arguments |= options.arguments()
     analyse(getattr(fm, method)(run.n_components, **arguments), file, run)
 
 
@@ -54,10 +57,8 @@ def pca(
     column_weights
         Weights for some columns, as a=2,b=0.5.
     """
-    given = options.assignments("--column-weights", options.split(column_weights))
-    weights = {
-        name: options.number("--column-weights", "".join(text)) for name, text in given.items()
-    }
+    given = parsing.pairs("--column-weights", column_weights)
+    weights = {name: parsing.number("--column-weights", text) for name, text in given.items()}
     _analyse("PCA", file, run, roles, reading, scale=scale, ddof=ddof, column_weights=weights)
 
 
@@ -84,7 +85,7 @@ def mca(
     variant
         Analyse the disjunctive table, the Burt table, or its off-diagonal blocks.
     """
-    _analyse("MCA", file, run, roles, reading, passive, bins=options.bins(bins), variant=variant)
+    _analyse("MCA", file, run, roles, reading, passive, bins=parsing.bins(bins), variant=variant)
 
 
 @app.command
@@ -111,15 +112,8 @@ def ca(
     weights
         The column that says what each record counts for.
     """
-    _analyse(
-        "CA",
-        file,
-        run,
-        roles,
-        subset=options.split(subset) or None,
-        cross=options.split(cross),
-        weights=weights,
-    )
+    columns = {"subset": parsing.split(subset) or None, "cross": parsing.split(cross)}
+    _analyse("CA", file, run, roles, weights=weights, **columns)
 
 
 @app.command
@@ -170,11 +164,10 @@ def mfa(
     index
         The column that labels the rows.
     """
-    types = options.assignments("--group-types", options.split(group_types))
     arguments = {
-        "groups": options.assignments("--group", group),
-        "supplementary_groups": options.split(supplementary_groups),
-        "group_types": {name: "".join(kind) for name, kind in types.items()},
+        "groups": parsing.assignments("--group", group),
+        "supplementary_groups": parsing.split(supplementary_groups),
+        "group_types": parsing.pairs("--group-types", group_types),
     }
     _analyse("MFA", file, run, reading, passive, index=index, **arguments)
 

@@ -1,14 +1,12 @@
 """The options that commands share, and their translation into the estimators' arguments."""
 
-import csv
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
-from factormap.errors import DataError
+from factormap.cli.parsing import assignments, split
 
 COLUMNS, FILE, OUTPUT = map(Group.create_ordered, ["Columns", "File", "Output"])
 
@@ -30,8 +28,12 @@ class Roles:
     """The column that labels the rows."""
 
     def arguments(self) -> dict[str, Any]:
-        lists = {name: split(getattr(self, name)) for name in ("supplementary", "ignore")}
-        return lists | {"active": split(self.active) or None, "index": self.index}
+        return {
+            "active": split(self.active) or None,
+            "supplementary": split(self.supplementary),
+            "ignore": split(self.ignore),
+            "index": self.index,
+        }
 
 
 @Parameter(name="*", group=COLUMNS)
@@ -51,9 +53,8 @@ class Reading:
     """The number of axes from which gaps are imputed."""
 
     def arguments(self) -> dict[str, Any]:
-        return vars(self) | {
-            name: split(getattr(self, name)) for name in ("categorical", "numeric")
-        }
+        kinds = {"categorical": split(self.categorical), "numeric": split(self.numeric)}
+        return vars(self) | kinds
 
 
 @Parameter(name="*")
@@ -118,43 +119,3 @@ class Run:
     """Include the rows' tables in the workbook."""
     save: Annotated[Path | None, Parameter(group=OUTPUT)] = None
     """Save the model, for `factormap transform` or `factormap.load`."""
-
-
-def split(texts: list[str] | None) -> list[str]:
-    """The items of comma-separated lists. An item with a comma in it is put in double quotes."""
-    return [item for row in csv.reader(texts or [], skipinitialspace=True) for item in row if item]
-
-
-def assignments(option: str, texts: list[str] | None) -> dict[str, list[str]]:
-    """From ``NAME=a,b`` to ``{NAME: [a, b]}``."""
-    found: dict[str, list[str]] = {}
-    for text in texts or []:
-        name, equals, values = text.partition("=")
-        if not equals:
-            raise DataError(f"{option} takes NAME=VALUE, but got {text!r}.")
-        found.setdefault(name, []).extend(split([values]))
-    return found
-
-
-def number(option: str, text: str) -> float:
-    try:
-        return int(text) if text.isdecimal() else float(text)
-    except ValueError:
-        raise DataError(f"{option} takes a number, but got {text!r}.") from None
-
-
-def bins(texts: list[str] | None) -> Any:
-    """``5``, or for each column ``COLUMN=count`` or ``COLUMN=edge,edge``."""
-    if not texts or (len(texts) == 1 and "=" not in texts[0]):
-        return number("--bins", texts[0]) if texts else 5
-    return {
-        name: int(values[0])
-        if text[-1] != "," and len(values) == 1 and values[0].isdecimal()
-        else values
-        for text in texts
-        for name, values in assignments("--bins", [text]).items()
-    }
-
-
-def tell(kind: str, message: object) -> None:
-    print(f"{kind}: {message}", file=sys.stderr)

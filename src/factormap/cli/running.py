@@ -10,7 +10,10 @@ import pandas as pd
 from rich.console import Console
 
 import factormap as fm
-from factormap.cli.options import Layout, Run, assignments, number, tell
+from factormap.cli.messages import tell
+from factormap.cli.options import Layout, Run
+from factormap.cli.parsing import assignments, number
+from factormap.cluster.hcpc import HCPC
 from factormap.cluster.partition import nearest
 from factormap.data.kinds import id_like
 from factormap.data.output import check_distinct, replacing
@@ -19,56 +22,42 @@ from factormap.data.weights import Weights
 from factormap.engines.selecting import rows_with
 from factormap.errors import DataError, listing
 from factormap.methods.base import Analysis
-from factormap.present import coordinates, summary
+from factormap.present import coordinates, records, summary
 
 SUFFIXES = {
-    "report": [".html", ".htm"],
-    "excel": [".xlsx"],
     "coordinates": [".csv", ".parquet"],
     "plot": [".png", ".pdf", ".svg"],
+    "report": [".html", ".htm"],
+    "excel": [".xlsx"],
+    "save": [],
 }
+"""Each option that writes a file, and how its name must end, if it must."""
 
 
 def analyse(model: Analysis, file: Path, run: Run) -> None:
-    outputs = {
-        name: getattr(run, name) for name in ("coordinates", "plot", "report", "excel", "save")
-    }
     with ExitStack() as stack:  # if any output fails, none appears
-        drafts = _drafts(stack, outputs, [file])
+        drafts = _drafts(stack, {option: getattr(run, option) for option in SUFFIXES}, [file])
         table = fm.scan(file, **vars(run.layout))
         count = None if run.clusters in (None, "auto") else number("--clusters", str(run.clusters))
         weights = _weights(model, table, run)
         model.fit(table, sample_weight=weights)
-        clusters = (
-            None
-            if run.clusters is None
-            else fm.HCPC(model, count).fit(table, sample_weight=weights)
-        )
-        for note in model._solution.notes:
-            if not note.warns:
-                tell("note", note.text)
-        for text in clusters.notes_ if clusters else []:
-            tell("note", text)
+        clusters = None
+        if run.clusters is not None:
+            clusters = HCPC(model, count).fit(table, sample_weight=weights)
+        _tell_notes(model, clusters)
+        extras: dict[str, Any] = {"clusters": clusters, "sample_weight": weights}
         if "coordinates" in drafts:
             coordinates.write(_frames(clusters or model, table, fitted=True), drafts["coordinates"])
         if "plot" in drafts:
-            fm.plot.main_map(model, table, clusters, sample_weight=weights).savefig(drafts["plot"])
+            fm.plot.main_map(model, table, **extras).savefig(drafts["plot"])
         if "report" in drafts:
-            fm.report(
-                model,
-                table,
-                drafts["report"],
-                clusters=clusters,
-                title=file.name,
-                sample_weight=weights,
-            )
+            fm.report(model, table, drafts["report"], title=file.name, **extras)
         if "excel" in drafts:
-            rows = table if run.excel_rows else None
-            fm.to_excel(model, rows, drafts["excel"], clusters=clusters, sample_weight=weights)
+            fm.to_excel(model, table if run.excel_rows else None, drafts["excel"], **extras)
         if "save" in drafts:
             fm.save(clusters or model, drafts["save"])
     if run.json:
-        print(summary.as_json(model, clusters))
+        print(records.as_json(model, clusters))
     else:
         # Off a terminal there is no width to fold labels to.
         summary.show(model, clusters, Console(width=None if sys.stdout.isatty() else 200))
@@ -81,11 +70,18 @@ def place(saved: Path, file: Path, layout: Layout, output: Path | None) -> None:
         coordinates.write(frames, drafts.get("coordinates"))
 
 
-def _frames(saved: Any, table: Table, fitted: bool = False) -> Iterator[pd.DataFrame]:
+def _tell_notes(model: Analysis, clusters: HCPC | None) -> None:
+    """The notes that have not been given as warnings already."""
+    texts = [note.text for note in model._solution.notes if not note.warns]
+    for text in texts + (clusters.notes_ if clusters else []):
+        tell("note", text)
+
+
+def _frames(saved: Analysis | HCPC, table: Table, fitted: bool = False) -> Iterator[pd.DataFrame]:
     """The coordinates a chunk at a time, and the clusters too if `saved` is an HCPC."""
-    model = getattr(saved, "model_", saved)
+    model = saved.model_ if isinstance(saved, HCPC) else saved
     for frame in model._rows.frames(model._as_counts(table), fitted):
-        if model is not saved:
+        if isinstance(saved, HCPC):
             frame["cluster"] = nearest(frame.to_numpy(), saved.centers_.to_numpy())
         yield frame
 
@@ -98,7 +94,7 @@ def _drafts(
     for option, path in outputs.items():
         if path is None:
             continue
-        if option in SUFFIXES and path.suffix.lower() not in SUFFIXES[option]:
+        if SUFFIXES[option] and path.suffix.lower() not in SUFFIXES[option]:
             raise DataError(f"--{option} takes a name that ends in {listing(SUFFIXES[option])}.")
         target = path.expanduser().resolve()
         check_distinct(path, inputs)
@@ -117,7 +113,8 @@ def _weights(model: Analysis, table: Table, run: Run) -> Weights | None:
     settings = model._settings()
     mentioned = {name for names in settings.mentions().values() for name in names}
     for name, levels in chosen.items():
-        rows_with(table, {}, name, levels)
+        rows_with(table, {}, name, levels)  # refuses a column or a value that is not there
+    # A column that only marks these rows is constant over the others, and no variable.
     selectors = [name for name in chosen if name not in mentioned and not id_like(name)]
     if selectors and "ignore" in vars(model):
         model.set_params(ignore=settings.ignore + selectors)

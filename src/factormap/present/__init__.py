@@ -1,1 +1,1 @@
-"""Results for people: figures, the terminal summary, and files of coordinates."""
+"""Results for people: figures, the report, the workbook, summaries and files of coordinates."""

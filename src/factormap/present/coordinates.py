@@ -17,12 +17,13 @@ from factormap.errors import DataError
 def write(frames: Iterable[pd.DataFrame], path: Path | None) -> None:
     """Write frames to a file, or to standard output. A named index becomes the first column."""
     as_csv = path is None or path.suffix.lower() == ".csv"
-    tables = (_inert(_arrow(frame)) if as_csv else _arrow(frame) for frame in frames)
+    tables = map(_arrow, frames)
+    if as_csv:
+        tables = map(_inert, tables)
     if (first := next(tables, None)) is None:
         raise DataError("The table has no rows.")
-    with (csv.CSVWriter if as_csv else pq.ParquetWriter)(
-        path or sys.stdout.buffer, first.schema
-    ) as writer:
+    open_writer = csv.CSVWriter if as_csv else pq.ParquetWriter
+    with open_writer(path or sys.stdout.buffer, first.schema) as writer:
         for table in chain([first], tables):
             writer.write_table(table)
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ import pandas as pd
 from factormap.core.batch import MISSING, Key
 from factormap.errors import DataError
 from factormap.methods.base import Analysis
+from factormap.present.contents import column_groups
 from factormap.results.cloud import Cloud
 
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#AA4499", "#B8860B", "#332288", "#444444")
@@ -26,23 +27,28 @@ class Map:
     points : DataFrame
         `label`; `group`, which sets the colour; `role`, one of "active", "passive" and
         "supplementary"; `priority`, highest for the label to place first; and `dim1`, `dim2`, …
+    inertias : DataFrame
+        What each point contributes, or would if it were active, to each axis's variance.
     circle : bool
         Whether the points are correlations, drawn as arrows in the unit circle.
-    inertias : DataFrame or None
-        What each point contributes, or would if it were active, to each axis's variance.
     """
 
     title: str
     points: pd.DataFrame
+    inertias: pd.DataFrame
     axis_titles: dict[str, str]
     circle: bool = False
-    inertias: pd.DataFrame | None = None
 
     def ranked(self, plane: list[str]) -> pd.DataFrame:
         """The points, with their priorities on these axes alone."""
-        if self.inertias is None:
-            return self.points
         return self.points.assign(priority=self.inertias[plane].sum(axis=1))
+
+
+class Layer(NamedTuple):
+    """Some of the `points` of a map, and their `inertias`."""
+
+    points: pd.DataFrame
+    inertias: pd.DataFrame
 
 
 def modified_rates(model: Analysis) -> pd.Series | None:
@@ -75,28 +81,21 @@ def category_labels(keys: Iterable[Key]) -> list[str]:
     return [level if telling(level) else f"{name}: {level}" for name, level in pairs]
 
 
-def described(
-    coordinates: pd.DataFrame, role: Any, group: Any, masses: Any = 1.0
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Some points, labelled by their index, and their inertias."""
+def layer(coordinates: pd.DataFrame, role: Any, group: Any, masses: Any = 1.0) -> Layer:
+    """Points labelled by their index. The other arguments are one for all, or one for each."""
     values = coordinates.reset_index(drop=True)
     inertias = (values**2).mul(np.asarray(masses), axis=0) if len(values) else values
     points = pd.DataFrame({"label": [str(name) for name in coordinates.index]}, dtype=object)
     points = points.assign(group=group, role=role, priority=inertias.sum(axis=1))
-    return points.join(values), inertias
+    return Layer(points.join(values), inertias)
 
 
-def assembled(
-    title: str,
-    model: Analysis,
-    parts: Iterable[tuple[pd.DataFrame, pd.DataFrame]],
-    circle: bool = False,
-) -> Map:
-    """The map of some `described` sets of points. It may have none."""
-    sets = list(parts)
-    filled = [part for part in sets if len(part[0])] or sets[:1]
-    points, inertias = (pd.concat(side, ignore_index=True) for side in zip(*filled, strict=True))
-    return Map(title, points, axis_titles(model), circle, inertias)
+def assembled(title: str, model: Analysis, layers: list[Layer], circle: bool = False) -> Map:
+    """The map of some layers. It may have no points."""
+    filled = [own for own in layers if len(own.points)] or layers[:1]
+    points = pd.concat([own.points for own in filled], ignore_index=True)
+    inertias = pd.concat([own.inertias for own in filled], ignore_index=True)
+    return Map(title, points, inertias, axis_titles(model), circle)
 
 
 def category_map(model: Analysis) -> Map:
@@ -106,66 +105,65 @@ def category_map(model: Analysis) -> Map:
         "passive": model.passive_categories_,
         "supplementary": model.supplementary_categories_,
     }
-    parts = [
-        described(cloud.coordinates, role, [str(n) for n, _ in cloud.counts.index], cloud.counts)
+    layers = [
+        layer(cloud.coordinates, role, [str(n) for n, _ in cloud.counts.index], cloud.counts)
         for role, cloud in clouds.items()
     ]
-    found = assembled("Categories", model, parts)
+    found = assembled("Categories", model, layers)
     labels = category_labels(key for cloud in clouds.values() for key in cloud.counts.index)
     return replace(found, points=found.points.assign(label=labels))
 
 
 def variable_map(model: Analysis) -> Map:
     """The correlations of the numeric variables with the axes; in an MFA, by group."""
-    groups = getattr(model, "groups", None) and model._plan.settings.groups
-    owners = {name: str(group) for group, names in (groups or {}).items() for name in names}
-    parts = [
-        described(cloud.correlations, role, [owners.get(n, role) for n in cloud.cos2.index])
+    owners = column_groups(model)
+    layers = [
+        layer(cloud.correlations, role, [owners.get(n, role) for n in cloud.cos2.index])
         for role, cloud in _by_role(model, "variables", "numeric variables").items()
     ]
-    return assembled("Correlation circle", model, parts, circle=True)
+    return assembled("Correlation circle", model, layers, circle=True)
 
 
 def column_map(model: Analysis) -> Map:
     """The columns of counts of a CA, or of an MFA's frequency groups."""
-    parts = [
-        described(cloud.coordinates, role, "columns", cloud.masses)
+    layers = [
+        layer(cloud.coordinates, role, "columns", cloud.masses)
         for role, cloud in _by_role(model, "columns", "columns of counts").items()
     ]
-    return assembled("Columns", model, parts)
+    return assembled("Columns", model, layers)
 
 
 def group_map(model: Analysis) -> Map:
     """The groups of an MFA, by their Lg with the axes."""
-    parts = [
-        described(cloud.coordinates, role, role)
+    layers = [
+        layer(cloud.coordinates, role, role)
         for role, cloud in _by_role(model, "groups", "groups of variables").items()
     ]
-    return assembled("Groups", model, parts)
+    return assembled("Groups", model, layers)
 
 
 def eta2_map(model: Analysis) -> Map:
     """How much of each axis a variable accounts for: η² if it is categorical, r² if numeric."""
     eta2 = model.eta2_
     active = eta2.index.isin(model.variable_contributions_.index)
-    parts = [
-        described(eta2[active], "active", "categorical"),
-        described(eta2[~active], "supplementary", "categorical"),
+    layers = [
+        layer(eta2[active], "active", "categorical"),
+        layer(eta2[~active], "supplementary", "categorical"),
     ]
     clouds = _by_role(model, "variables", "numeric variables")
-    parts += [described(cloud.cos2, role, "numeric") for role, cloud in clouds.items()]
-    return assembled("Variables", model, parts)
+    layers += [layer(cloud.cos2, role, "numeric") for role, cloud in clouds.items()]
+    return assembled("Variables", model, layers)
 
 
-def partial_axis_map(model: Analysis, count: int = 2) -> Map:
-    """The first axes of each group's own analysis, by their correlations with an MFA's axes."""
-    parts = []
+def partial_axis_map(model: Analysis) -> Map:
+    """The first two axes of each group's own analysis, by their correlations with an MFA's."""
+    layers = []
     for role, cloud in _by_role(model, "groups", "groups of variables").items():
         for group in cloud.coordinates.index:
-            own = model.partial_axes_.correlations.loc[group].head(count)
-            labels = [f"{group} {number + 1}" for number in range(len(own))]
-            parts.append(described(own.set_axis(labels), role, str(group)))
-    return assembled("Partial axes", model, parts, circle=True)
+            own = model.partial_axes_.correlations.loc[group].head(2)
+            labels = [f"{group}: axis {number + 1}" for number in range(len(own))]
+            layers.append(layer(own.set_axis(labels), role, str(group)))
+    return assembled("Partial axes", model, layers, circle=True)
 
 
 def contributions(model: Analysis) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from factormap.cluster.hcpc import HCPC
 from factormap.methods.base import Analysis
 from factormap.present import maps
+from factormap.present.contents import has_counts
 from factormap.present.plot.charts import contributions, scree
 from factormap.present.plot.individuals import biplot, clusters, joint_map, partial_rows, rows
 from factormap.present.plot.tree import dendrogram
@@ -56,7 +57,7 @@ def main_map(
         if flat:
             return dendrogram(clusters)
         return rows(model, X, color=clusters, sample_weight=sample_weight)
-    if len(getattr(model, "columns_", ())):
+    if has_counts(model):
         if flat:
             return one_axis(maps.column_map(model))
         return joint_map(model, X, sample_weight=sample_weight)

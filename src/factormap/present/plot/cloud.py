@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from functools import partial
 from operator import add
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from factormap.core.batch import Array, Name
+from factormap.cluster.hcpc import HCPC
+from factormap.core.batch import MISSING, Array, Name
+from factormap.core.projection import Surprises
 from factormap.data.table import Chunk, Table
 from factormap.data.values import NUMERIC, as_numbers
 from factormap.data.weights import Weights
@@ -42,30 +44,19 @@ class RowCloud:
         color: Any = None,
         sample_weight: Any = None,
         grouped: bool = False,
-    ) -> "RowCloud":
+    ) -> Self:
         """With `grouped`, a numeric `color` makes groups however many values it has."""
         plan, placing = model._plan, model._rows
         column = plan.settings.weights if plan.settings.weights in table.types else None
         weights = Weights.of(column, sample_weight, None)
         table = placing.table(table, weights)
-        named = color is not None and np.ndim(color) == 0 and not hasattr(color, "_grouping")
-        quality = named and color == "cos2" and color not in table.types
-        levels = [*plan.bins, *(plan.active + plan.supplementary).categoricals]
-        numeric = named and table.types.get(color) in NUMERIC and color not in levels
-        given = np.ndim(color) == 1 and not grouped and _gradient(pd.Series(color))
-        if quality and grouped:
-            raise DataError("`ellipses` need groups, but `color` is cos².")
-        number = color if numeric and not grouped else None
-        plain = color is None or quality or given or number is not None
-        grouping = None if plain else Grouping.of(color, table, plan.bins)
-
-        placer = placing.placer(table, weights, quality, True)
+        colouring = _Colouring.of(model, table, color, grouped)
+        placer = placing.placer(table, weights, colouring.cos2, True)
         most = MOST_FROM_SPARK if table.distributed else MOST_ROWS
         share = most / (table.rows or model._solution.margins.sample.rows)
-        axes = [model._solution.dimensions.index(axis) for axis in plane]
-        read = partial(_read, placer, dict(zip(plane, axes, strict=True)), grouping, number, share)
-        needed = placer.names + (grouping.columns if grouping else [number] * (number is not None))
-        parts = fold(table, list(dict.fromkeys(needed)), read, add) or []
+        axes = {axis: model._solution.dimensions.index(axis) for axis in plane}
+        needed = list(dict.fromkeys(placer.names + colouring.columns))
+        parts = fold(table, needed, partial(_read, placer, axes, colouring, share), add)
         if not parts:
             raise DataError("The table has no rows to draw.")
         for part in parts[1:]:
@@ -73,32 +64,63 @@ class RowCloud:
         placing.report(parts[0].surprises, fitted=True)
         total = sum(part.length for part in parts)
         weights.check_length(total)
-        rows = _joined(sorted(parts, key=lambda part: part.offset), grouping)
-
-        if given and len(color) != total:
-            raise DataError(f"`color` has {len(color):,} values for {plural(total, 'row')}.")
-        if given:
-            rows["value"] = pd.Series(color).to_numpy(float, na_value=np.nan)[rows.index]
-        elif number is not None and not _gradient(rows["value"]):
+        rows = _joined(sorted(parts, key=lambda part: part.offset), colouring.grouping)
+        if colouring.values is not None:
+            if len(colouring.values) != total:
+                raise DataError(f"`color` has {len(color):,} values for {plural(total, 'row')}.")
+            rows["value"] = colouring.values[rows.index]
+        elif colouring.number is not None and not _gradient(rows["value"]):
             values = pd.Categorical(rows.pop("value")).rename_categories(lambda v: f"{v:.15g}")
-            rows["group"] = values.add_categories("(missing)").fillna("(missing)")
+            rows["group"] = values.add_categories(MISSING).fillna(MISSING)
         if "label" not in rows and (labels := table.row_labels()) is not None:
             rows["label"] = labels.to_flat_index()[rows.index]
-        notes = [f"A random sample of {len(rows):,} of {total:,} rows"] * (len(rows) < total)
+
+        notes = []
+        if len(rows) < total:
+            notes.append(f"A random sample of {len(rows):,} of {total:,} rows")
         placed = rows[plane[0]].notna()
         if not placed.any():
             raise DataError("The table has no row with a place on the axes.")
         if not placed.all():
             notes.append(f"{plural(int((~placed).sum()), 'row')} without coordinates left out")
-        if grouping:
-            title = " × ".join(map(str, grouping.titles))
-        else:
-            title = "cos² in the plane" if quality else str(color if named else _name(color))
-        return cls(rows[placed], title, notes)
+        return cls(rows[placed], colouring.title, notes)
 
 
-def _name(values: Any) -> Any:
-    return getattr(values, "name", None) or ""
+@dataclass(frozen=True)
+class _Colouring:
+    """What a `color` argument stands for: at most one of the fields after the title."""
+
+    title: str = ""
+    cos2: bool = False
+    number: Name | None = None
+    """A numeric column."""
+    values: Array | None = None
+    """A number for each row."""
+    grouping: Grouping | None = None
+
+    @classmethod
+    def of(cls, model: Analysis, table: Table, color: Any, grouped: bool) -> Self:
+        if color is None:
+            return cls()
+        plan = model._plan
+        if np.ndim(color) == 0 and not isinstance(color, HCPC):
+            if color == "cos2" and color not in table.types:
+                if grouped:
+                    raise DataError("`ellipses` need groups, but `color` is cos².")
+                return cls("cos² in the plane", cos2=True)
+            has_levels = color in [*plan.bins, *(plan.active + plan.supplementary).categoricals]
+            if table.types.get(color) in NUMERIC and not has_levels and not grouped:
+                return cls(str(color), number=color)
+        elif np.ndim(color) == 1 and not grouped and _gradient(given := pd.Series(color)):
+            return cls(str(given.name or ""), values=given.to_numpy(float, na_value=np.nan))
+        grouping = Grouping.of(color, table, plan.bins)
+        return cls(" × ".join(map(str, grouping.titles)), grouping=grouping)
+
+    @property
+    def columns(self) -> list[Name]:
+        if self.grouping:
+            return self.grouping.columns
+        return [] if self.number is None else [self.number]
 
 
 def _gradient(values: pd.Series) -> bool:
@@ -111,29 +133,24 @@ class _Part:
     length: int
     rows: pd.DataFrame
     groups: list[Group]
-    surprises: Any
+    surprises: Surprises
 
 
 def _read(
-    placer: Placer,
-    axes: dict[str, int],
-    grouping: Grouping | None,
-    number: Name | None,
-    share: float,
-    chunk: Chunk,
+    placer: Placer, axes: dict[str, int], colouring: _Colouring, share: float, chunk: Chunk
 ) -> list[_Part]:
     placed = placer(chunk)
     columns: dict[str, Any] = {name: placed.values[:, axis] for name, axis in axes.items()}
-    if placer.distances:
+    if colouring.cos2:
         squares = np.square(list(columns.values())).sum(axis=0)
         columns["value"] = ratio(squares, placed.values[:, -1])
-    if number is not None:
+    if (number := colouring.number) is not None:
         columns["value"] = as_numbers(chunk.column(number), number)
     if placed.labels is not None:
         columns["label"] = placed.labels.array
     groups: list[Group] = []
-    if grouping:
-        columns["group"], groups = grouping.split(chunk)
+    if colouring.grouping:
+        columns["group"], groups = colouring.grouping.split(chunk)
     index = pd.RangeIndex(chunk.offset, chunk.offset + len(chunk))
     rows = pd.DataFrame(columns | {"mass": placed.masses}, index)
     if share < 1:

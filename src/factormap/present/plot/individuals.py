@@ -9,14 +9,14 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from factormap.cluster.hcpc import HCPC
-from factormap.data.inputs import as_table
 from factormap.data.settings import check_choice, check_count
-from factormap.data.table import Table
 from factormap.errors import DataError, listing
 from factormap.interpret import structured
+from factormap.interpret.arguments import rows_of
 from factormap.methods.base import Analysis
 from factormap.methods.mfa import MFA
 from factormap.present import maps
+from factormap.present.contents import has_counts
 from factormap.present.maps import PALETTE
 from factormap.present.plot import scatter, style
 from factormap.present.plot.cloud import RowCloud, caption
@@ -46,6 +46,7 @@ def rows(
     Parameters
     ----------
     X : table
+        The rows to draw.
     color : optional
         A column's name, a fitted `HCPC`, "cos2", or a value for each row.
     ellipses : {"concentration", "confidence", "confidence_unbiased"} or True, optional
@@ -64,11 +65,11 @@ def rows(
         check_choice("ellipses", kind, ["concentration", "confidence", "confidence_unbiased"])
         if color is None:
             raise DataError("`ellipses` need groups. Name a variable or clusters in `color`.")
-    sheet, (table, weights) = Sheet.of(model, axes, ax), _table(model, X, sample_weight)
+    sheet, (table, weights) = Sheet.of(model, axes, ax), rows_of(model, X, sample_weight)
     cloud = RowCloud.of(model, table, sheet.plane, color, weights, grouped=bool(kind))
     looks = _draw_rows(sheet, cloud, labels, PALETTE[0])
     if supplementary is not None:
-        others = RowCloud.of(model, _table(model, supplementary, None)[0], sheet.plane)
+        others = RowCloud.of(model, rows_of(model, supplementary, None)[0], sheet.plane)
         _draw_supplementary(sheet, others.rows, labels)
         sheet.notes += others.notes
     if kind:
@@ -76,7 +77,7 @@ def rows(
             model, table, color, kind, axes=axes, level=level, sample_weight=weights
         )
         single = found.index.names == ["variable", "level"]
-        found.index = pd.Index([caption(key[single:]) for key in found.index])
+        found.index = pd.Index([caption(key[1:] if single else key) for key in found.index])
         _draw_ellipses(sheet, found, looks)
         what = "Concentration" if kind == "concentration" else f"{100 * level:g}% confidence"
         sheet.notes.append(f"{what} ellipses")
@@ -110,7 +111,7 @@ def biplot(
     The arrows are all stretched by one factor, which the figure states. The other arguments are
     as in `rows`.
     """
-    sheet, (table, weights) = Sheet.of(model, axes, ax), _table(model, X, sample_weight)
+    sheet, (table, weights) = Sheet.of(model, axes, ax), rows_of(model, X, sample_weight)
     cloud = RowCloud.of(model, table, sheet.plane, color, weights)
     _draw_rows(sheet, cloud, labels, "#AAAAAA" if len(model.categories_) else PALETTE[0])
     ink = PALETTE[1] if color is None else "#000000"
@@ -118,7 +119,7 @@ def biplot(
         tips = model.variables_.coordinates[sheet.plane]
         reach = np.quantile(np.hypot(*cloud.rows[sheet.plane].to_numpy().T), 0.98)
         stretch = float(f"{reach / np.hypot(*tips.to_numpy().T).max():.2g}")
-        points = maps.described(tips * stretch, "active", "variables")[0]
+        points = maps.layer(tips * stretch, "active", "variables").points
         sheet.arrows(points, {"variables": (ink, "")}, first=True)
         sheet.notes.append(f"Arrows: the variables' coordinates × {stretch:g}")
     if len(model.categories_):
@@ -126,7 +127,7 @@ def biplot(
         points = points if color is None else points.assign(group="categories")
         looks = looks_of(points["group"]) if color is None else {"categories": (ink, "X")}
         sheet.points(points, looks, first=True)
-    if len(getattr(model, "columns_", ())):
+    if has_counts(model):
         points = maps.column_map(model).ranked(sheet.plane)
         sheet.points(points, {"columns": (ink, "^")}, first=len(points) <= MOST_NAMED)
     sheet.legend_title = ""  # the legend now holds more than the rows' groups
@@ -160,7 +161,7 @@ def partial_rows(
     """
     if not isinstance(model, MFA):
         raise DataError(f"Only an MFA has partial rows; got a {type(model).__name__}.")
-    sheet, table = Sheet.of(model, axes, ax), _table(model, X, None)[0]
+    sheet, table = Sheet.of(model, axes, ax), rows_of(model, X, None)[0]
     if table.distributed:
         raise DataError("Partial rows are drawn from a local table. Pass the rows to show.")
     views = {str(g): own[sheet.plane].dropna() for g, own in model.partial_rows(table).items()}
@@ -177,9 +178,8 @@ def partial_rows(
             sheet.notes.append(f"The {len(at)} of {len(index):,} rows where the groups differ most")
     sheet.dots(means[:: 1 + len(means) // scatter.MOST_MARKERS], "0.82")
     centres = pd.DataFrame(means[at], index[at], sheet.plane)
-    sheet.points(
-        maps.described(centres, "active", "all groups")[0], {"all groups": ("#000000", "X")}
-    )
+    points = maps.layer(centres, "active", "all groups").points
+    sheet.points(points, {"all groups": ("#000000", "X")})
     for (group, (colour, marker)), own in zip(looks_of(views).items(), stack[:, at], strict=True):
         spokes = np.stack([means[at], own], axis=1)
         sheet.ax.add_collection(LineCollection(list(spokes), colors=colour, linewidths=0.7))
@@ -187,13 +187,6 @@ def partial_rows(
         sheet.ink.append(np.linspace(means[at], own, 30).reshape(-1, 2))
         sheet.key(group, colour, marker, line="-")
     return sheet.figure()
-
-
-def _table(model: Analysis, X: Any, sample_weight: Any) -> tuple[Table, Any]:
-    """The table of the model's rows, and their weights. Counting records uses the weights up."""
-    table = as_table(X, model._plan.columns, reread=True)
-    counts = model._as_counts(table, sample_weight)
-    return as_table(counts), sample_weight if counts is table else None
 
 
 def _draw_rows(sheet: Sheet, cloud: RowCloud, labels: bool | None, colour: str) -> Looks:
@@ -254,5 +247,5 @@ def _draw_means(sheet: Sheet, means: pd.DataFrame, looks: Looks, prefix: str) ->
     for group, (x, y) in zip(means.index, means[sheet.plane].to_numpy(), strict=True):
         colour, marker = looks[group]
         sheet.ax.scatter(x, y, 42, colour, marker=marker, ec="black", lw=0.9, zorder=2.7)
-    points = maps.described(means.rename(index=lambda group: prefix + group), "active", "")[0]
-    sheet.name(points.assign(role="mean"), "black", first=True)
+    named = maps.layer(means.rename(index=lambda group: prefix + group), "mean", "")
+    sheet.name(named.points, "black", first=True)

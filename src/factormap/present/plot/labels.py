@@ -19,6 +19,7 @@ MARKER = 3.2
 """The radius that is kept clear around a point."""
 PADDING = 0.9
 NEAR, FAR = (4.5, 8, 13, 19, 26, 34, 44), (55, 68, 82, 98, 116, 136)
+"""The radii of the rings around a point on which its label is tried."""
 FAR_REACHING = 48
 """Only the first labels may go far: past these, long leaders would cost more than they tell."""
 ANGLES = np.linspace(0, 2 * np.pi, 24, endpoint=False)
@@ -49,7 +50,7 @@ def arrange(
     taken, sizes = np.empty((0, 2)), np.empty((0, 2))
     for i in np.flatnonzero(((frame[0] <= anchors) & (anchors <= frame[1])).all(axis=1)):
         anchor, half = anchors[i], halves[i]
-        rings = NEAR + FAR * (len(taken) < FAR_REACHING)
+        rings = NEAR + FAR if len(taken) < FAR_REACHING else NEAR
         ways = np.tile(DIRECTIONS, (len(rings), 1))
         spots = anchor + ways * np.repeat(rings, len(DIRECTIONS))[:, None]
         spots += np.clip(2 * ways, -1, 1) * half  # the side that faces the point is on the ring

@@ -44,7 +44,9 @@ class Sheet:
         self.legend_title = ""
         self.notes: list[str] = []
         self.named: list[pd.DataFrame] = []
+        """The points whose labels are asked for."""
         self.ink: list[Array] = [np.empty((0, 2))]
+        """Places that labels avoid if they can."""
         self.ax.set_xlabel(titles[self.plane[0]], **style.literal(9))
         self.ax.set_ylabel(titles[self.plane[1]], **style.literal(9))
         self.ax.use_sticky_edges = False
@@ -151,16 +153,19 @@ class Sheet:
         if not self.named:
             return
         points = pd.concat(self.named).sort_values(["first", "priority"], ascending=False)
-        self.wanted = len(points)
         texts = [_text(row) for row in points.head(MOST_LABELS).itertuples()]
         ink = np.vstack(self.ink)
         ink = ink[:: 1 + len(ink) // MOST_OBSTACLES]
         Labels(self.ax, texts, points[self.plane].to_numpy()[:MOST_OBSTACLES], ink, self._tell)
-        self._tell(self.wanted)
+        self._tell(self._wanted)
+
+    @property
+    def _wanted(self) -> int:
+        return sum(map(len, self.named))
 
     def _tell(self, shown: int) -> None:
-        hidden = self.wanted - shown
-        count = f"{hidden:,} of {plural(self.wanted, 'label')} hidden" if hidden else ""
+        hidden = self._wanted - shown
+        count = f"{hidden:,} of {plural(self._wanted, 'label')} hidden" if hidden else ""
         # The layout is settled before the count is known, so its line is always there.
         style.remark(self.ax, [count or " ", *self.notes])
 
@@ -168,7 +173,7 @@ class Sheet:
         """A flat cloud gets a lower frame, if its labels can spare the room."""
         height, box = figure.get_figheight(), self.ax.dataLim
         if self.ax.get_adjustable() == "datalim":
-            lowest = min(4.2 + sum(map(len, self.named)) / 30, height)
+            lowest = min(4.2 + self._wanted / 30, height)
             height = float(np.clip(0.7 + 6.4 * box.height / (box.width or 1), lowest, height))
         legend = self.ax.get_legend()
         return height + (legend.get_window_extent().height / figure.dpi if legend else 0.0)

@@ -2,6 +2,7 @@
 
 from functools import cache
 from io import BytesIO
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -109,7 +110,7 @@ def legend(ax: Axes, entries: list[tuple[str, Artist]], title: str = "") -> None
         for count in range(len(texts), 1, -1)
         if sum(column.max() for column in np.array_split(widths, count)) <= room
     )
-    lines = -(-len(texts) // next(fitting, 1))
+    lines = ceil(len(texts) / next(fitting, 1))
     box = ax.legend(
         [handle for _, handle in entries],
         ["-"] * len(texts),  # a label that starts with an underscore would be left out
@@ -117,7 +118,7 @@ def legend(ax: Axes, entries: list[tuple[str, Artist]], title: str = "") -> None
         loc="upper center",
         bbox_to_anchor=(0.5, 0),
         bbox_transform=ax.transAxes + ScaledTranslation(0, -0.42, ax.figure.dpi_scale_trans),
-        ncols=-(-len(texts) // lines),
+        ncols=ceil(len(texts) / lines),
         frameon=False,
         fontsize=8,
         handlelength=1.6,

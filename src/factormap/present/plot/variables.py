@@ -1,5 +1,6 @@
 """Maps of the columns: categories, variables and groups. They need no rows."""
 
+from math import ceil, sqrt
 from typing import Any
 
 import numpy as np
@@ -68,8 +69,8 @@ def _panels(
         raise DataError("`panels` makes its own axes. To fill `ax`, name one of the `variables`.")
     if len(shown) > MOST_PANELS:
         raise DataError(f"{len(shown)} panels are too many. Name up to {MOST_PANELS} `variables`.")
-    across = int(np.ceil(np.sqrt(len(shown))))
-    down, looks = -(-len(shown) // across), looks_of(found.points["group"])
+    across = ceil(sqrt(len(shown)))
+    down, looks = ceil(len(shown) / across), looks_of(found.points["group"])
     figure = style.new_figure(3.3 * across + 0.4, 3 * down + 0.4)
     for number, name in enumerate(shown, 1):
         sheet = Sheet.of(model, axes, figure.add_subplot(down, across, number))
@@ -147,7 +148,7 @@ def bootstrap(
     model, index = result.model, result.coordinates.index
     names = pd.Series([str(name) for name, _ in index])
     numeric = index.get_level_values(1) == ""
-    shown = numeric != bool(len(model.categories_))
+    shown = ~numeric if len(model.categories_) else numeric
     if variables is not None:
         shown = names.isin(_chosen(variables, names)).to_numpy()
     if numeric[shown].any() and not numeric[shown].all():
@@ -159,7 +160,7 @@ def bootstrap(
     are_numbers = numeric[shown].all()
     labels = names[shown].tolist() if are_numbers else maps.category_labels(own.index)
     kinds = roles if are_numbers else names[shown].tolist()
-    points = maps.described(own[sheet.plane].set_axis(labels), roles, kinds)[0]
+    points = maps.layer(own[sheet.plane].set_axis(labels), roles, kinds).points
     looks = looks_of(points["group"])
     numbers = model.variables_
     if are_numbers and len(numbers) and np.allclose(numbers.coordinates, numbers.correlations):

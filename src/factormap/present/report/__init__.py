@@ -8,15 +8,15 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from factormap.cluster.hcpc import HCPC
-from factormap.data.inputs import as_table
 from factormap.data.output import replacing
 from factormap.errors import DataError
+from factormap.interpret.arguments import rows_of
 from factormap.methods.base import Analysis
+from factormap.present.contents import headline
 from factormap.present.destination import check_destination
 from factormap.present.maps import PALETTE
 from factormap.present.report import figures, listings, wording
 from factormap.present.report.rows import MOST_AXES, shown_rows
-from factormap.present.summary import headline
 
 
 def report(
@@ -57,9 +57,7 @@ def report(
     _check(model, clusters)
     check_destination(path, "report", [".html", ".htm"], [X])
     with replacing(path) as draft:
-        data = as_table(X, model._plan.columns, reread=True)
-        counts = model._as_counts(data, sample_weight)
-        page = _page(model, counts, sample_weight if counts is data else None, clusters, title)
+        page = _page(model, *rows_of(model, X, sample_weight), clusters, title)
         draft.write_bytes(page.encode(errors="replace"))
 
 
@@ -102,7 +100,7 @@ def _page(model: Analysis, X: Any, weights: Any, clusters: HCPC | None, title: s
         data={
             "palette": PALETTE,
             "scree": figures.scree(model),
-            "maps": figures.maps(model, rows),
+            "maps": figures.all_maps(model, rows),
         },
         plotly=get_plotlyjs(),
     )

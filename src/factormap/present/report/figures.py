@@ -11,7 +11,7 @@ from factormap.errors import plural
 from factormap.methods.base import Analysis
 from factormap.methods.ca import CA
 from factormap.methods.mfa import MFA
-from factormap.present import maps as described
+from factormap.present import maps
 from factormap.present.maps import Map
 from factormap.present.report.rows import MOST_AXES, ShownRows
 from factormap.present.report.wording import titled
@@ -32,46 +32,39 @@ def scree(model: Analysis) -> list[Figure]:
     ]
 
 
-def maps(model: Analysis, rows: ShownRows) -> list[Figure]:
+def all_maps(model: Analysis, rows: ShownRows) -> list[Figure]:
     """Each map has a `section` of the page. The method's main map comes first."""
     found = []
     if hasattr(type(model), "columns_"):
         found.append(_labelled(_counts_map(model, rows), "Kind"))
-    categories = _labelled(described.category_map(model), "Variable", model)
-    circle = _labelled(described.variable_map(model), "Group", model)
+    categories = _labelled(maps.category_map(model), "Variable", model)
+    circle = _labelled(maps.variable_map(model), "Group", model)
     found += [categories, circle] if len(model.categories_) else [circle, categories]
     if len(model.categories_):
         note = "η² for a categorical variable, and the squared correlation for a numeric one."
-        found.append(_labelled(described.eta2_map(model), "Kind", model) | {"note": note})
+        found.append(_labelled(maps.eta2_map(model), "Kind", model) | {"note": note})
     if not _joint(model, rows) or rows.colourings or rows.clusters is not None:
         found.append(_rows(model, rows))
     if isinstance(model, MFA):
-        both = described.group_map(model), _partial_axes_map(model)
+        both = maps.group_map(model), maps.partial_axis_map(model)
         found += [_labelled(own, "Group") | {"section": "groups"} for own in both]
     return [figure for figure in found if figure["count"]]
 
 
 def _joint(model: Analysis, rows: ShownRows) -> bool:
+    """Whether the rows go on the map of the columns."""
     return isinstance(model, CA) and rows.named and rows.placed <= MOST_LABELLED_ROWS
 
 
 def _counts_map(model: Analysis, rows: ShownRows) -> Map:
-    columns = described.column_map(model)
-    if not _joint(model, rows) or columns.inertias is None:
+    columns = maps.column_map(model)
+    if not _joint(model, rows):
         return columns
-    roles = np.where(rows.masses > 0, "active", "supplementary")
-    points, inertias = described.described(rows.cloud.coordinates, "active", "rows", rows.masses)
-    parts = [(columns.points, columns.inertias), (points.assign(role=roles), inertias)]
-    return described.assembled("Rows and columns", model, parts)
-
-
-def _partial_axes_map(model: MFA) -> Map:
-    axes = model.partial_axes_.correlations.groupby(level="group", sort=False).head(2)
-    active, groups = model.groups_.coordinates.index, axes.index.get_level_values("group")
-    labels = [f"{group}: axis {axis.removeprefix('dim')}" for group, axis in axes.index]
-    points, inertias = described.described(axes.set_axis(labels), "active", groups.astype(str))
-    points["role"] = np.where(groups.isin(active), "active", "supplementary")
-    return described.assembled("Partial axes", model, [(points, inertias)], circle=True)
+    layers = [
+        maps.Layer(columns.points, columns.inertias),
+        maps.layer(rows.cloud.coordinates, rows.roles, "rows", rows.masses),
+    ]
+    return maps.assembled("Rows and columns", model, layers)
 
 
 def _packed(values: Array) -> Figure:
@@ -121,7 +114,7 @@ def _labelled(own: Map, grouped_by: str, model: Analysis | None = None) -> Figur
         "circle": own.circle,
         "labels": points["label"].tolist(),
         "details": [wordings.get(name, "") for name in variables],
-        "inertias": None if own.inertias is None else _on_axes(own.inertias, list(own.axis_titles)),
+        "inertias": _on_axes(own.inertias, list(own.axis_titles)),
         "colourings": [_colouring(grouped_by, groups)],
     }
 
@@ -137,8 +130,7 @@ def _rows(model: Analysis, rows: ShownRows) -> Figure:
         notes.append(f"Not drawn, having no place on the axes: {plural(rows.unplaced, 'row')}.")
     colourings = [] if rows.clusters is None else [_colouring("Cluster", rows.clusters)]
     colourings += [_colouring(titled(model, name), own) for name, own in rows.colourings.items()]
-    roles = np.where(rows.masses > 0, "active", "supplementary")
-    return _figure("Rows", cloud.coordinates, described.axis_titles(model), roles) | {
+    return _figure("Rows", cloud.coordinates, maps.axis_titles(model), rows.roles) | {
         "note": " ".join(notes),
         "labels": cloud.coordinates.index.tolist() if rows.named else None,
         "distances": _packed(cloud.distances.to_numpy()),

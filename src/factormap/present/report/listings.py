@@ -1,7 +1,6 @@
-"""The page's tables, as text. The template escapes it."""
+"""The tables of each section of the page."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -12,66 +11,16 @@ from factormap.interpret.axes import contribution_table, describe_axes
 from factormap.methods.base import Analysis
 from factormap.methods.ca import CA
 from factormap.methods.mfa import MFA
+from factormap.present.contents import clouds, column_groups
 from factormap.present.maps import axis_titles
+from factormap.present.report.formats import Listing, fixed, listed, percent
 from factormap.present.report.rows import MOST_AXES, ShownRows
-from factormap.present.summary import clouds
-from factormap.results.cloud import Cloud, short
+from factormap.results.cloud import Cloud
 from factormap.results.overview import shown_eigenvalues
 from factormap.results.roles import Role
 
-MOST_EIGENVALUES, MOST_TELLING, MOST_CELLS, SIGNIFICANT = 100, 12, 6000, 0.05
-
-
-def _number(value: float) -> str:
-    return f"{value:.2e}" if 0 < abs(value) < 1e-3 else short(value)
-
-
-_percent, _fixed, _test = "{:.1%}".format, "{:z.3f}".format, "{:z.1f}".format
-COLUMNS: dict[str, tuple[str, Callable[[float], str]]] = {
-    "coordinates": ("coord.", short),
-    "contributions": ("contrib.", _percent),
-    "contribution": ("contribution", _percent),
-    "cos2": ("cos²", _fixed),
-    "eta2": ("η²", _fixed),
-    "correlation": ("correlation", _fixed),
-    "v_test": ("v-test", _test),
-    "p_value": ("p", lambda p: f"{p:.3f}" if p >= 0.001 else "<0.001"),
-    "counts": ("count", lambda n: f"{n:,.0f}" if n % 1 == 0 else f"{n:,.1f}"),
-    "rows": ("rows", "{:,.0f}".format),
-    "masses": ("mass", _percent),
-    "share": ("share", _percent),
-    "share_of_class": ("in cluster", _percent),
-    "share_overall": ("overall", _percent),
-    "mean": ("in cluster", _number),
-    "overall_mean": ("overall", _number),
-    "first_eigenvalues": ("first eigenvalue", _number),
-}
-
-
-@dataclass(frozen=True)
-class Listing:
-    title: str
-    labels: list[str]
-    """The headings of the columns of text, which come first."""
-    headings: list[tuple[str, str]]
-    """For each column of numbers, its axis (if it has one) and its heading."""
-    rows: list[tuple[str, ...]]
-
-
-def _listing(title: str, frame: pd.DataFrame, style: Callable[[Any], str] = short) -> Listing:
-    """A column is named by its measure, or by (axis, measure). `style` is for unknown measures."""
-    index, headings = frame.index, []
-    cells = [[str(label) for label in index.get_level_values(i)] for i in range(index.nlevels)]
-    for name, column in frame.items():
-        axis, measure = name if isinstance(name, tuple) else ("", name)
-        heading, own = (
-            COLUMNS.get(measure, (measure, style)) if style is short else (measure, style)
-        )
-        if own is short and column.abs().max() < 0.01:
-            own = _number
-        headings.append((axis, heading))
-        cells.append(["" if value != value else own(value) for value in column.tolist()])
-    return Listing(title, [str(n) for n in index.names], headings, list(zip(*cells, strict=True)))
+MOST_EIGENVALUES, MOST_TELLING, MOST_CELLS = 100, 12, 6000
+SIGNIFICANT = 0.05
 
 
 def _axis(name: str) -> str:
@@ -84,8 +33,7 @@ def _by_axis(frame: pd.DataFrame) -> pd.DataFrame:
 
 def variables(model: Analysis) -> Listing:
     columns, titles, rows = model._solution.columns, model.variable_labels_, []
-    groups = {n: str(g) for g, names in (model._plan.settings.groups or {}).items() for n in names}
-    counts = set(model._plan.counts)
+    groups, counts = column_groups(model), set(model._plan.counts)
     roles = {"active": [Role.ACTIVE, Role.PASSIVE], "supplementary": [Role.SUPPLEMENTARY]}
     for role, chosen in roles.items():
         for kind, numbers in {"categorical": False, "numeric": True}.items():
@@ -99,8 +47,10 @@ def variables(model: Analysis) -> Listing:
 
 def eigenvalues(model: Analysis) -> Listing:
     table, count = shown_eigenvalues(model.eigenvalues_, MOST_EIGENVALUES), len(model.eigenvalues_)
-    title = "Eigenvalues" + f" (the first {len(table)} of {count:,})" * (count > len(table))
-    return _listing(title, table.rename(index=_axis).rename_axis("axis"), str)
+    title = "Eigenvalues"
+    if len(table) < count:
+        title += f" (the first {len(table)} of {count:,})"
+    return listed(title, table.rename(index=_axis).rename_axis("axis"), str)
 
 
 def _cloud(cloud: Cloud, **more: pd.Series) -> Listing:
@@ -113,7 +63,7 @@ def _cloud(cloud: Cloud, **more: pd.Series) -> Listing:
     for axis in cloud.coordinates.columns[: np.clip(MOST_CELLS // len(cloud), 2, MOST_AXES)]:
         columns |= {(_axis(axis), name): getattr(cloud, name)[axis] for name in measures}
     values = {name: np.asarray(column) for name, column in columns.items()}
-    return _listing(cloud.title, pd.DataFrame(values, cloud.coordinates.index))
+    return listed(cloud.title, pd.DataFrame(values, cloud.coordinates.index))
 
 
 def points(model: Analysis, rows: ShownRows) -> list[Listing]:
@@ -123,9 +73,9 @@ def points(model: Analysis, rows: ShownRows) -> list[Listing]:
         found.insert(0, _cloud(Cloud("Rows", **own), masses=pd.Series(rows.masses)))
     if len(model.categories_):
         shares = _by_axis(model.variable_contributions_)
-        found.append(_listing("Contributions of the variables", shares, _percent))
+        found.append(listed("Contributions of the variables", shares, percent))
     if len(model.eta2_):
-        found.append(_listing("Squared correlation ratios (η²)", _by_axis(model.eta2_), _fixed))
+        found.append(listed("Squared correlation ratios (η²)", _by_axis(model.eta2_), fixed))
     return found
 
 
@@ -134,9 +84,9 @@ def groups(model: Analysis) -> list[Listing]:
         return []
     found = [_cloud(cloud) for name, cloud in clouds(model).items() if "groups" in name]
     for title, table in {"RV coefficients": model.rv_, "Lg coefficients": model.lg_}.items():
-        found.append(_listing(title, table.rename(columns=str).rename_axis("group"), _fixed))
+        found.append(listed(title, table.rename(columns=str).rename_axis("group"), fixed))
     ratios = model.inertia_ratio_.head(MOST_AXES).rename(index=_axis).rename_axis("axis")
-    return [*found, _listing("Agreement of the groups", ratios.to_frame("inertia ratio"), _fixed)]
+    return [*found, listed("Agreement of the groups", ratios.to_frame("inertia ratio"), fixed)]
 
 
 def _part(table: pd.DataFrame, key: object) -> pd.DataFrame:
@@ -149,8 +99,9 @@ def _first(title: str, table: pd.DataFrame) -> Iterator[Listing]:
         if table.index.nlevels > 1:  # one column of text leaves a phone room for the numbers
             names = [f"{name}: {level}" if level else str(name) for name, level in table.index]
             table = table.set_axis(pd.Index(names, name="category"))
-        cut = f" (top {MOST_TELLING} of {len(table):,})" * (len(table) > MOST_TELLING)
-        yield _listing(title + cut, table.head(MOST_TELLING))
+        if len(table) > MOST_TELLING:
+            title += f" (top {MOST_TELLING} of {len(table):,})"
+        yield listed(title, table.head(MOST_TELLING))
 
 
 def _telling(title: str, table: pd.DataFrame, by: str, *others: str) -> Iterator[Listing]:
@@ -168,6 +119,7 @@ def _sides(prefix: str, table: pd.DataFrame) -> Iterator[Listing]:
 
 
 def _main_rows(rows: ShownRows, axis: str) -> pd.DataFrame:
+    """The rows that contribute at least the average."""
     shares = rows.cloud.contributions[axis]
     sides = np.where(rows.cloud.coordinates[axis] > 0, "positive", "negative")
     table = shares.to_frame("contribution").assign(side=sides)
@@ -178,12 +130,12 @@ def axes(model: Analysis, rows: ShownRows) -> dict[str, list[Listing]]:
     main, described, found = contribution_table(model), describe_axes(model), {}
     if not len(model.categories_):
         main = main.droplevel("level")
-    numbers, crossed = described.variables, isinstance(model, CA) and rows.named
+    numbers, with_rows = described.variables, isinstance(model, CA) and rows.named
     numbers = numbers[~numbers.index.get_level_values("variable").isin(model._plan.counts)]
     for axis, title in list(axis_titles(model).items())[:MOST_AXES]:
         found[title] = [
-            *_sides("columns, " * crossed, _part(main, axis)),
-            *(_sides("rows, ", _main_rows(rows, axis)) if crossed else []),
+            *_sides("columns, " if with_rows else "", _part(main, axis)),
+            *(_sides("rows, ", _main_rows(rows, axis)) if with_rows else []),
             *_telling("Numeric variables", _part(numbers, axis), "correlation"),
             *_telling("Categorical variables", _part(described.categorical, axis), "eta2"),
             *_telling("Categories", _part(described.categories, axis), "v_test"),
@@ -194,10 +146,8 @@ def axes(model: Analysis, rows: ShownRows) -> dict[str, list[Listing]]:
 def clusters(model: Analysis, fitted: HCPC, X: Any, weights: Any, named: bool) -> dict[str, Any]:
     described, profiles = fitted.describe(X, weights), {}
     for number, share in fitted.sizes_["share"].items():
-        categories, numbers = (
-            _part(described.categories, number),
-            _part(described.variables, number),
-        )
+        categories = _part(described.categories, number)
+        numbers = _part(described.variables, number)
         shares = "share_of_class", "share_overall"
         own = [
             *_telling("Frequent categories", categories.query("v_test > 0"), "v_test", *shares),
@@ -210,7 +160,7 @@ def clusters(model: Analysis, fitted: HCPC, X: Any, weights: Any, named: bool) -
             own += _first("Rows nearest the centre", typical.set_axis(rows))
         profiles[f"Cluster {number} ({share:.1%})"] = own
     return {
-        "explained": _percent(fitted.inertia_["between"] / fitted.inertia_["total"]),
-        "centres": _listing("Sizes and centres", fitted.sizes_.join(_by_axis(fitted.centers_))),
+        "explained": percent(fitted.inertia_["between"] / fitted.inertia_["total"]),
+        "centres": listed("Sizes and centres", fitted.sizes_.join(_by_axis(fitted.centers_))),
         "profiles": profiles,
     }

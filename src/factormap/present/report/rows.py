@@ -40,6 +40,10 @@ class ShownRows:
     placed: int
     unplaced: int
 
+    @property
+    def roles(self) -> Array:
+        return np.where(self.masses > 0, "active", "supplementary")
+
 
 @dataclass(frozen=True)
 class _Sample:
@@ -109,6 +113,11 @@ def _colouring_variables(model: Analysis, table: Table, most: int) -> list[Name]
     return [] if table.sparse else names[:most]
 
 
+def _rounded(number: float, digits: int) -> str:
+    """To some significant digits, but never fewer than the whole part has."""
+    return f"{number:,.{max(digits, len(f'{number:.0f}'))}g}"
+
+
 def _classes(values: pd.Series) -> pd.Categorical:
     """A number as up to five quantile classes: all that colouring needs."""
     observed = np.isfinite(values)
@@ -118,7 +127,7 @@ def _classes(values: pd.Series) -> pd.Categorical:
     fifths = np.ceil(5 * ranks / ranks.max())
     bounds = values.groupby(fifths).agg(["min", "max"])
     for digits in range(3, 18):  # the fewest that tell the bounds apart
-        texts = bounds.map(lambda x, digits=digits: f"{x:,.{max(digits, len(f'{x:.0f}'))}g}")
+        texts = bounds.map(_rounded, digits=digits)
         if texts.stack().nunique() == bounds.stack().nunique():
             break
     labels = texts["min"].where(texts["min"] == texts["max"], texts["min"] + " to " + texts["max"])
@@ -136,8 +145,8 @@ def _coloured(model: Analysis, name: Name, values: pd.Series) -> pd.Categorical:
 def shown_rows(model: Analysis, X: Any, sample_weight: Any, clusters: HCPC | None) -> ShownRows:
     solution = model._solution
     table, placer = model._rows.weighted(X, sample_weight)
-    named = isinstance(model, CA) or model.index is not None
-    placer = placer if named else replace(placer, index=None)
+    if not isinstance(model, CA) and model.index is None:  # an inferred identifier stays private
+        placer = replace(placer, index=None)
     size = min(MOST_ROWS, MOST_COORDINATES // min(solution.count, MOST_AXES))
     most = min(MOST_COLOURINGS, MOST_COLOURS // min(size, solution.margins.sample.rows))
     colours = _colouring_variables(model, table, most)
@@ -149,24 +158,31 @@ def shown_rows(model: Analysis, X: Any, sample_weight: Any, clusters: HCPC | Non
         raise no_rows()
     model._rows._check_sums(sample.sums)
 
-    frame, own = sample.frame, table.row_labels()
+    frame = sample.frame
     if isinstance(model, CA) and len(frame) <= MOST_NAMES:  # a table of counts keeps its order
         frame = frame.sort_values("position", kind="stable")
-    labels = frame.get("label")
-    if labels is None and isinstance(model, CA) and not table.distributed:
-        labels = frame["position"] if own is None else own[frame["position"].to_numpy()]
-    named = labels is not None and len(frame) <= MOST_NAMES
-    index = pd.Index([str(label) for label in labels], name="row") if named else None
+    index = _names(model, table, frame)
     masses = frame["mass"].to_numpy() / solution.margins.sample.weight
-    values = frame.filter(like="value").to_numpy()
+    labels = None
+    if grouping:
+        labels = pd.Categorical(frame["cluster"]).rename_categories("Cluster {}".format)
     return ShownRows(
-        tables.rows(solution, values, index, masses),
-        masses,
-        named,
-        pd.Categorical(frame["cluster"]).rename_categories("Cluster {}".format)
-        if grouping
-        else None,
-        {name: _coloured(model, name, frame[f"colour{j}"]) for j, name in enumerate(colours)},
-        sample.placed,
-        sample.unplaced,
+        cloud=tables.rows(solution, frame.filter(like="value").to_numpy(), index, masses),
+        masses=masses,
+        named=index is not None,
+        clusters=labels,
+        colourings={n: _coloured(model, n, frame[f"colour{j}"]) for j, n in enumerate(colours)},
+        placed=sample.placed,
+        unplaced=sample.unplaced,
     )
+
+
+def _names(model: Analysis, table: Table, sample: pd.DataFrame) -> pd.Index | None:
+    """The names of the sampled rows, if the page may show them."""
+    labels = sample.get("label")
+    if labels is None and isinstance(model, CA) and not table.distributed:
+        own, positions = table.row_labels(), sample["position"].to_numpy()
+        labels = positions if own is None else own[positions]
+    if labels is None or len(sample) > MOST_NAMES:
+        return None
+    return pd.Index([str(label) for label in labels], name="row")

@@ -50,14 +50,15 @@ def statement(model: Analysis, clusters: HCPC | None) -> str:
     ]
     if others := len(columns.variables(Role.SUPPLEMENTARY)):
         sentences.append(f"The analysis has {plural(others, f'supplementary {noun}')}.")
-    if not model._plan.counts and not sample.rows == sample.weight == sample.squared_weight:
+    unweighted = sample.rows == sample.weight == sample.squared_weight
+    if not unweighted and not model._plan.counts:
         size = "the sum of the weights" if model._counts_rows else "Kish's effective sample size"
         sentences.append(f"Rows were weighted, and tests use {size} ({solution.size:,.0f}).")
-    last = model.eigenvalues_.iloc[:kept].sum(skipna=False)
+    sums = model.eigenvalues_.iloc[:kept].sum(skipna=False)
     axes = "The first axis accounts" if kept == 1 else f"The first {kept} axes account"
-    rate = last.get("benzecri_share", 0)
+    rate = sums.get("benzecri_share", 0)
     modified = f" ({rate:.1%} by Benzécri's modified rates)" if rate > 0 else ""
-    sentences.append(f"{axes} for {last['share']:.1%} of the inertia{modified}.")
+    sentences.append(f"{axes} for {sums['share']:.1%} of the inertia{modified}.")
     if clusters is not None:
         used = clusters.model_.n_components_
         sentences.append(

@@ -1,0 +1,50 @@
+"""From the text of an option to lists, dictionaries and numbers."""
+
+import csv
+from typing import Any
+
+from factormap.errors import DataError
+
+DEFAULT_BINS = 5
+
+
+def split(texts: list[str] | None) -> list[str]:
+    """The items of comma-separated lists. An item with a comma in it is put in double quotes."""
+    return [item for row in csv.reader(texts or [], skipinitialspace=True) for item in row if item]
+
+
+def assignments(option: str, texts: list[str] | None) -> dict[str, list[str]]:
+    """From ``NAME=a,b`` to ``{NAME: [a, b]}``."""
+    found: dict[str, list[str]] = {}
+    for text in texts or []:
+        name, equals, values = text.partition("=")
+        if not equals:
+            raise DataError(f"{option} takes NAME=VALUE, but got {text!r}.")
+        found.setdefault(name, []).extend(split([values]))
+    return found
+
+
+def pairs(option: str, texts: list[str] | None) -> dict[str, str]:
+    """From ``a=x,b=y`` to ``{a: x, b: y}``."""
+    return {name: "".join(values) for name, values in assignments(option, split(texts)).items()}
+
+
+def number(option: str, text: str) -> float:
+    try:
+        return int(text) if text.isdecimal() else float(text)
+    except ValueError:
+        raise DataError(f"{option} takes a number, but got {text!r}.") from None
+
+
+def bins(texts: list[str] | None) -> Any:
+    """``5``, or for each column ``COLUMN=count`` or ``COLUMN=edge,edge``."""
+    if not texts:
+        return DEFAULT_BINS
+    if len(texts) == 1 and "=" not in texts[0]:
+        return number("--bins", texts[0])
+    found: dict[str, int | list[str]] = {}
+    for text in texts:
+        ((name, values),) = assignments("--bins", [text]).items()
+        is_count = len(values) == 1 and values[0].isdecimal() and not text.endswith(",")
+        found[name] = int(values[0]) if is_count else values
+    return found
