@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 import xlsxwriter
 from python_calamine import CalamineWorkbook
+from scipy.cluster.hierarchy import fcluster, linkage
 from support import assert_close, measurements, survey
 
 import factormap as fm
@@ -107,3 +108,14 @@ def test_an_earlier_result_is_replaced_unless_it_is_an_input(tmp_path):
     for rows, others in [(scanned, None), (table, scanned)]:
         with pytest.raises(fm.DataError, match="overwrite the input"):
             fm.to_excel(model, rows, target, supplementary=others)
+
+
+def test_unconsolidated_clusters_are_those_of_the_tree(tmp_path):
+    table = measurements()
+    model = fm.PCA(None, scale=False).fit(table)
+    fm.to_excel(
+        model, table, tmp_path / "a.xlsx", clusters=fm.HCPC(model, 4, consolidate=False).fit(table)
+    )
+    found = sheets(tmp_path / "a.xlsx")["Rows clusters"].cluster
+    expected = fcluster(linkage(table, "ward"), 4, "maxclust")
+    assert len(set(zip(found, expected, strict=True))) == 4

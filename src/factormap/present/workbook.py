@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook
 
+from factormap.cluster import labelling
 from factormap.cluster.hcpc import HCPC
 from factormap.core.batch import Array
 from factormap.data.inputs import as_table
@@ -126,7 +127,8 @@ def _row_sheets(
         if hasattr(model, "partial_rows") and len(cloud) * len(model.groups_) <= MOST_ROWS:
             yield "partial rows", pd.concat(model.partial_rows(table), names=["group"])
         if clusters is not None:
-            labels = clusters.predict(table)
+            # Not `predict`: without consolidation, a row's cluster may not be the nearest.
+            labels = labelling.label(clusters.model_._rows, table, clusters._clustering.labeller())
             yield "rows clusters", pd.Series(labels, cloud.distances.index, name="cluster")
             yield from _description_sheets("clusters", clusters.describe(table, weights))
     if others is not None:
