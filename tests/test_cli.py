@@ -68,6 +68,24 @@ def test_pca_with_supplementary_rows(run, tmp_path):
     assert "warning: Missing values take the column's mean" in printed.err
 
 
+def test_supplementary_records_are_not_counted_in_the_coordinates(run, tmp_path):
+    options = [
+        "--cross",
+        "party,education",
+        "--supplementary-rows",
+        "vote=Dole",
+        "--n-components",
+        6,
+    ]
+    run("ca", ANES, *options, "--coordinates", tmp_path / "rows.csv")
+    kept = pd.read_csv(ANES).query("vote != 'Dole'")
+    counts = pd.crosstab(kept.party, kept.education)
+    profiles, centre = counts.div(counts.sum(axis=1), axis=0), counts.sum() / len(kept)
+    distances = ((profiles - centre) ** 2 / centre).sum(axis=1)
+    found = pd.read_csv(tmp_path / "rows.csv", index_col="party")
+    np.testing.assert_allclose((found**2).sum(axis=1)[distances.index], distances)
+
+
 @pytest.mark.parametrize(("command", "source"), [("mca", ANES), ("pca", PENGUINS)])
 def test_plot(run, tmp_path, command, source):
     run(command, source, "--plot", tmp_path / "map.png")

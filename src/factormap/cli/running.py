@@ -47,7 +47,8 @@ def analyse(model: Analysis, file: Path, run: Run) -> None:
         _tell_notes(model, clusters)
         extras: dict[str, Any] = {"clusters": clusters, "sample_weight": weights}
         if "coordinates" in drafts:
-            coordinates.write(_frames(clusters or model, table, fitted=True), drafts["coordinates"])
+            frames = _frames(clusters or model, model._as_counts(table, weights), fitted=True)
+            coordinates.write(frames, drafts["coordinates"])
         if "plot" in drafts:
             fm.plot.main_map(model, table, **extras).savefig(drafts["plot"])
         if "report" in drafts:
