@@ -75,7 +75,7 @@ def category_labels(keys: Iterable[Key]) -> list[str]:
 
     def telling(level: str) -> bool:
         vague = level.casefold() in (MISSING, "yes", "no", "true", "false")
-        number = not level.replace("inf", "").strip("0123456789.,-–+<>≤≥()[] ")
+        number = not level.replace("inf", "").strip("0123456789.,-–+<=>≤≥()[] ")
         return uses[level] == 1 and not vague and not number
 
     return [level if telling(level) else f"{name}: {level}" for name, level in pairs]
