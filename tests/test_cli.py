@@ -1,6 +1,9 @@
 import json
+import re
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -157,3 +160,13 @@ def test_ca_famd_and_mfa(run, tmp_path):
         found = pd.DataFrame(json.loads(run(*arguments, "--json").out)["eigenvalues"])
         assert_close(found[expected.columns], expected)
         assert f"{command.upper()} of" in run(*arguments, "--plot", tmp_path / "map.png").out
+
+
+def test_the_manuals_commands(run, tmp_path, monkeypatch):
+    page = (Path(__file__).parent.parent / "docs" / "cli.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    for source in (ANES, PENGUINS):
+        shutil.copy(source, tmp_path)
+    for command in re.findall(r"^factormap (.*)", page, re.M):
+        run(*command.split())
+    assert len(pd.read_csv("coordinates.csv")) == 344
