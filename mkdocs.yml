@@ -6,6 +6,8 @@ exclude_docs: "*.py"
 theme:
   name: readthedocs
   highlightjs: false
+extra_css: [manual.css]
+validation: {anchors: warn, omitted_files: warn}
 plugins:
   - search
   - mkdocstrings:
@@ -20,7 +22,17 @@ plugins:
             show_root_full_path: false
             show_source: false
             show_bases: false
-            filters: ["!^_"]
+            show_labels: false
+            show_if_no_docstring: true
+            separate_signature: true
+            line_length: 96
+            merge_init_into_class: true
+            members_order: source
+            filters:
+              - "!^_"
+              # The estimators are dataclasses, so their arguments would be listed twice.
+              - "!^(n_components|index|scale|ddof|column_weights|subset|bins|variant)$"
+              - "!^(groups|supplementary_groups|group_types|model|(n|min|max)_clusters|consolidate)$"
 nav:
   - index.md
   - Methods: [survey.md, pca.md, ca.md, mixed.md, mfa.md, clustering.md, interpretation.md]
