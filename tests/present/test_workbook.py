@@ -119,3 +119,9 @@ def test_unconsolidated_clusters_are_those_of_the_tree(tmp_path):
     found = sheets(tmp_path / "a.xlsx")["Rows clusters"].cluster
     expected = fcluster(linkage(table, "ward"), 4, "maxclust")
     assert len(set(zip(found, expected, strict=True))) == 4
+
+
+def test_nothing_is_written_into_a_scanned_folder(tmp_path):
+    measurements().to_parquet(tmp_path / "part.parquet")
+    with pytest.raises(fm.DataError, match="overwrite the input"):
+        fm.to_excel(fm.PCA().fit(tmp_path), fm.scan(tmp_path), tmp_path / "a.xlsx")

@@ -14,11 +14,13 @@ import numpy as np
 
 from factormap.core.batch import MOST_LEVELS, Array, Name
 from factormap.data.settings import Settings
-from factormap.data.values import NUMBER, NUMERIC, TEMPORAL, Type, Values, as_levels, clipped
+from factormap.data.values import NUMBER, NUMERIC, TEMPORAL, Coded, Type, Values, as_levels, clipped
 from factormap.errors import DataError, listing
 
 MOST_CODES = 20
 """Up to this many distinct whole numbers are answer codes, not measurements."""
+HEAD = 64
+"""So many rows usually show that numbers are no codes, without a label for each."""
 FEW_LEVELS = 50
 """Text with no more levels than this is never taken for free text."""
 
@@ -51,6 +53,10 @@ class Profile:
 
     @classmethod
     def of(cls, values: Values, name: Name, kept: Array | None, most: int) -> "Profile":
+        if most <= MOST_CODES and not isinstance(values, Coded) and len(values) > HEAD:
+            head = cls.of(values[:HEAD], name, None if kept is None else kept[:HEAD], most)
+            if head.full:
+                return head
         coded = as_levels(values, name)
         codes = clipped(coded).astype(np.intp)
         counts = np.bincount(

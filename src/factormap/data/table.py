@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
@@ -44,6 +45,8 @@ class Table(ABC):
     """False for a stream that can be read only once."""
     sparse = False
     distributed = False
+    path: Path | None = None
+    """The file or folder that it is read from."""
     saved_index: Sequence[Name] = ()
     """Columns that were the index of a pandas frame."""
     titles: Mapping[Name, str] = MappingProxyType({})

@@ -5,6 +5,7 @@ import datetime as dt
 import re
 from decimal import Decimal
 from enum import StrEnum
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -52,6 +53,7 @@ Values: TypeAlias = Any
 """A NumPy vector, an Arrow array (chunked or not), or `Coded`."""
 
 
+@lru_cache(256)
 def arrow_type(kind: pa.DataType) -> Type:
     if pa.types.is_float32(kind) or pa.types.is_float16(kind):
         return Type.SINGLE

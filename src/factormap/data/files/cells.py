@@ -1,5 +1,6 @@
 """The ways in which text cells can be read. Each gives null for a cell that it does not fit."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from unicodedata import normalize
@@ -9,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from factormap.core.batch import Array
+from factormap.data.values import NUMBER
 
 ABSENT = pa.array(
     [
@@ -45,15 +47,30 @@ DATE = (
     rf"[-/., ]{{1,2}}(?P<c>\d{{1,4}})(?:(?:t|,? ){CLOCK} ?"
     r"(?:z|utc|(?P<east>[+-]\d\d):?(?P<more>\d\d)?)?)?$"
 )
+FIGURE_WORDS = re.compile(f"({'|'.join(MONTH_NUMBERS)}|st|nd|rd|th|t|am|pm|z|utc|e|inf|infinity){{1,3}}")
+"""The letters that a number, a date or a time may hold."""
+NOTHING = pa.scalar("")
+
+
+def possible_readings(cell: str) -> list[str]:
+    """The readings that one cell leaves open. Trying one costs far more than this look."""
+    cell = cell.lower()
+    if not all(map(FIGURE_WORDS.fullmatch, re.findall(r"[^\W\d_]+", cell))):
+        return ["boolean"] if cell in TRUE + FALSE else []
+    if not NUMBER.fullmatch(cell):
+        return [".", ",", "time", "ymd", "dmy", "mdy"] if re.search(r"\d", cell) else [".", ","]
+    # A dot parts thousands only before three digits.
+    return ["."] if re.search(r"\.(?!\d{3}(?!\d))", cell) else [".", ","]
 
 
 def tidy(text: pa.Array) -> pa.Array:
     """Without padding, in one Unicode form, and null where nothing is left."""
     trimmed = pc.utf8_trim(text, SPACE + "\t\r\n\u200b\ufeff")
-    if not pc.all(pc.string_is_ascii(trimmed), min_count=0).as_py():
+    if pc.string_is_ascii(trimmed).false_count:
         composed = (cell and normalize("NFC", cell) for cell in trimmed.to_pylist())
         trimmed = pa.array(composed, pa.string())
-    return where(pc.not_equal(trimmed, ""), trimmed)
+    filled = pc.not_equal(trimmed, NOTHING)
+    return where(filled, trimmed) if filled.false_count else trimmed
 
 
 def where(condition: pa.Array | Array, values: pa.Array) -> pa.Array:
@@ -72,6 +89,9 @@ def integers(text: pa.Array) -> pa.Array:
 
 def decimals(text: pa.Array, mark: str) -> pa.Array:
     """Numbers with this decimal mark, and perhaps thousands, a currency or a percent sign."""
+    plain = rf"^-?(0|[1-9]\d{{0,17}})(\{mark}\d+)?([eE][+-]?\d+)?$"
+    if not pc.match_substring_regex(text, plain).false_count:  # as a program spells them
+        return (text if mark == "." else pc.replace_substring(text, mark, ".")).cast(pa.float64())
     group = f"[{',' if mark == '.' else '.'}'’{SPACE}]"
     whole = rf"(\d+|[1-9]\d{{0,2}}({group}\d{{3}})+)"
     number = rf"({whole}(\{mark}\d*)?|\{mark}\d+)(e[+-]?\d+)?|inf|infinity"
@@ -80,9 +100,8 @@ def decimals(text: pa.Array, mark: str) -> pa.Array:
     text = pc.replace_substring_regex(pc.ascii_lower(text), r"^\((.*)\)$|^[−–](.*)", r"-\1\2")
     fits = pc.match_substring_regex(text, rf"^[+-]?{unit}-?({number}){unit}$")
     code = pc.match_substring_regex(text, rf"^0\d+$|^-?\d{{19,}}$|^[+-]{unit}-")
-    plain = pc.replace_substring_regex(where(pc.and_not(fits, code), text), f"{group}|{UNIT}", "")
-    plain = pc.replace_substring(plain, mark, ".")
-    values = plain.cast(pa.float64())
+    bare = pc.replace_substring_regex(where(pc.and_not(fits, code), text), f"{group}|{UNIT}", "")
+    values = pc.replace_substring(bare, mark, ".").cast(pa.float64())
     return pc.if_else(pc.match_substring(text, "%"), pc.divide(values, 100.0), values)
 
 

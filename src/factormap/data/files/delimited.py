@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from clevercsv import Detector
 
 from factormap.data.files.encoding import detect_encoding
 from factormap.data.files.grid import Grid
@@ -54,11 +53,13 @@ class Delimited(Grid):
     def _detect_dialect(self, lines: list[str]) -> Dialect:
         count = max(8, 2**14 // max(map(len, lines), default=1))  # detection is slow on wide lines
         sample = "".join(line.rstrip("\r\n") + "\n" for line in lines[:count])
-        if not sample.strip():
-            return Dialect(",")
         delimiters = [",", ";", "\t", "|"]
         if any(suffix.lower() in (".txt", ".dat") for suffix in self.path.suffixes):
             delimiters.append(" ")
+        if not sample.strip() or not any(mark in sample for mark in [*delimiters[1:], "'", "\\"]):
+            return Dialect(",")  # there is nothing to choose between
+        from clevercsv import Detector
+
         found = Detector().detect(sample, delimiters)
         if found is None:
             raise DataError(

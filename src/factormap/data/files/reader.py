@@ -23,11 +23,17 @@ def scan(path: str | os.PathLike[str], **options: Any) -> Table:
     A path alone does the same where no option is needed.
     """
     file, chosen = Path(path).expanduser(), Options(**options)
-    suffix = file.suffix.lower()
     if not file.exists():
         raise DataError(f"There is no file {os.fspath(path)!r}.")
     if not (file.is_file() or file.is_dir()):
         raise DataError(f"{os.fspath(path)!r} is a pipe or a device. Save it to a file first.")
+    table = _opened(file, chosen)
+    table.path = file
+    return table
+
+
+def _opened(file: Path, chosen: Options) -> Table:
+    suffix = file.suffix.lower()
     # Each format's library loads only when a file needs it.
     try:
         if file.is_dir() or suffix in (".parquet", ".pq", *IPC):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -24,6 +25,7 @@ PLAIN = f"^(?:{NUMBER.pattern})$"
 MARKS, ORDERS = frozenset({".", ","}), frozenset({"dmy", "mdy"})
 RIVALS = {".": ",", ",": ".", "dmy": "mdy", "mdy": "dmy"}
 """Readings that can fit the same cell and give it different values."""
+NO_TALLIES = pa.schema({"spelling": pa.string(), "rows": pa.int64()}).empty_table()
 
 
 @dataclass(frozen=True)
@@ -38,22 +40,20 @@ class Evidence:
     """A number that is not spelt plainly."""
     units: frozenset[str] = frozenset()
     absent: frozenset[str] = frozenset()
-    levels: Counter[str] = field(default_factory=Counter)
-    """The rows with each spelling, until there are too many for a categorical variable."""
+    tallies: pa.Table = field(default_factory=lambda: NO_TALLIES)
+    """The `rows` with each `spelling`, until there are too many for a categorical variable."""
 
     @classmethod
     def of(cls, column: pa.ChunkedArray, readings: frozenset[str] | None = None) -> "Evidence":
-        counted = pc.value_counts(column)
-        text = cells.tidy(counted.field("values"))
-        counts, text = counted.field("counts").filter(text.is_valid()), text.drop_null()
-        levels: Counter[str] = Counter()
-        listed = (part[: MOST_LEVELS + 1].to_pylist() for part in (text, counts))
-        for level, count in zip(*listed, strict=True):
-            levels[level] += count
-        gaps = cells.is_absent(text)
-        absent, text = frozenset(text.filter(gaps).to_pylist()), text.filter(pc.invert(gaps))
+        text, counts = pc.value_counts(column).flatten()
+        if (text := cells.tidy(text)).null_count:
+            counts, text = counts.filter(text.is_valid()), text.drop_null()
+        tallies = pa.Table.from_arrays([text, counts], schema=NO_TALLIES.schema)[: MOST_LEVELS + 1]
+        absent = frozenset[str]()
+        if (gaps := cells.is_absent(text)).true_count:
+            absent, text = frozenset(text.filter(gaps).to_pylist()), text.filter(pc.invert(gaps))
         if not len(text):
-            return cls(absent=absent, levels=levels)
+            return cls(absent=absent, tallies=tallies)
         read = _readings(text, readings)
         clashes = [
             text.filter(pc.not_equal(read[one], read[RIVALS[one]]))
@@ -68,7 +68,7 @@ class Evidence:
             odd[0].as_py() if len(odd) else None,
             frozenset(cells.units(text) if len(odd) else [""]),
             absent,
-            levels,
+            tallies,
         )
 
     def merge(self, other: "Evidence") -> "Evidence":
@@ -79,33 +79,45 @@ class Evidence:
             self.odd or other.odd,
             self.units | other.units,
             self.absent | other.absent,
-            self.levels if len(self.levels) > MOST_LEVELS else self.levels + other.levels,
+            self.tallies if len(self.tallies) > MOST_LEVELS else _added(self.tallies, other.tallies),
         )
+
+    @cached_property
+    def levels(self) -> Counter[str]:
+        """The tallies as Python objects, which a column of numbers seldom needs."""
+        levels = Counter[str]()
+        for level, rows in zip(*self.tallies.to_pydict().values(), strict=True):
+            levels[level] += rows
+        return levels
 
     @property
     def habits(self) -> frozenset[str]:
         """The decimal mark, or the order of day and month, that these cells prove."""
+        if not (fits := self.fits):
+            return frozenset()
         # 31-Jan-24 says nothing of how 01/02/24 is meant.
-        month_named = any(map(str.isalpha, next(iter(self.levels), "")[:6]))
-        fits = self.fits or frozenset()
+        month_named = any(map(str.isalpha, self.tallies["spelling"][0].as_py()[:6]))
         telling = fits & (MARKS if month_named else MARKS | ORDERS)
         return frozenset(reading for reading in telling if RIVALS[reading] not in fits)
 
 
+def _added(*tallies: pa.Table) -> pa.Table:
+    groups = pa.concat_tables(tallies).group_by("spelling", use_threads=False)  # keeps their order
+    return groups.aggregate([("rows", "sum")]).rename_columns({"rows_sum": "rows"}).cast(NO_TALLIES.schema)
+
+
 def _readings(text: pa.Array, among: frozenset[str] | None) -> dict[str, pa.Array]:
-    """The readings that fit every cell. The first cell rules most of them out at little cost."""
+    """The readings that fit every cell."""
     first = text[0].as_py()
-    if not any(map(str.isdigit, first)):
-        names = ["boolean", ".", ","] if "inf" in first.lower() else ["boolean"]
-    elif first.lstrip("-").isdigit() and not (whole := cells.integers(text)).null_count:
+    if first.lstrip("-").isdigit() and not (whole := cells.integers(text)).null_count:
         return dict.fromkeys(["integer", ".", ","], whole)
-    else:
-        names = [".", ","] if NUMBER.fullmatch(first) else [".", ",", "time", "ymd", "dmy", "mdy"]
     read = {}
-    for name in names:
+    for name in cells.possible_readings(first):
         reading = cells.READINGS[name]
-        possible = (among is None or name in among) and not reading(text[:8]).null_count
-        if possible and not (values := reading(text)).null_count:
+        if among is not None and name not in among:
+            continue
+        # Where one reading has fitted, a few cells usually rule out the next.
+        if not (read and reading(text[:8]).null_count) and not (values := reading(text)).null_count:
             read[name] = values
     return read
 

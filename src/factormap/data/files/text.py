@@ -117,7 +117,7 @@ class TextTable(Table):
             self._check(name, False)
             cell, remark = spelling.doubt
             raise DataError(f"{self._grid.place(str(name), cell)}: {cell!r} {remark}.")
-        few = len(self._evidence[name].levels) <= FEW_VALUES
+        few = len(self._evidence[name].tallies) <= FEW_VALUES
         if not few and (plain := self._plain_numbers(name, column)) is not None:
             return plain
         if not few and spelling.reading == "text" and name not in self._levels:

@@ -99,8 +99,9 @@ def _ends_in_sums(table: pa.Table) -> bool:
     agree = 0
     for column in table.columns:
         text = cells.tidy(column.combine_chunks())
-        values = min((cells.decimals(text, mark) for mark in ".,"), key=lambda v: v.null_count)
-        if not values.null_count:
+        marks = [name for name in cells.possible_readings(text[0].as_py() or "") if name in ".,"]
+        readings = (cells.decimals(text, mark) for mark in marks)
+        if (values := next((own for own in readings if not own.null_count), None)) is not None:
             numbers = values.to_numpy()
             if not np.isclose(numbers[:-1].sum(), numbers[-1], rtol=1e-9, atol=0):
                 return False
