@@ -8,7 +8,16 @@ from importlib import import_module
 
 from benchmarks.harness import JOBS, added_megabytes, seconds
 
-for module in ("methods", "files", "ward", "interpretation", "figures", "report", "spark", "targets"):
+for module in (
+    "methods",
+    "files",
+    "ward",
+    "interpretation",
+    "figures",
+    "report",
+    "spark",
+    "targets",
+):
     import_module(f"benchmarks.{module}")
 
 

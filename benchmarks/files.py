@@ -11,7 +11,6 @@ from benchmarks.harness import FOLDER, Race, job
 from benchmarks.tables import survey
 
 
-
 def written(name, table, copies=1):
     path = Path(FOLDER.name) / name
     table = pa.table(table.astype(str)).replace_schema_metadata()

@@ -49,8 +49,13 @@ def cells(case):
         expected, last = expected | peers, rows
         ours = times_of(race, case, table, bool(peers))
         if verbose:
-            each = [f"{n} {shown(own)}" + f" ({shown(load)})" * bool(load) for n, (own, load) in ours.items()]
-            print(f"    {rows:,}: {', '.join(each)} |", *(f"{n} {shown(t)}" for n, t in peers.items()))
+            each = [
+                f"{n} {shown(own)}" + f" ({shown(load)})" * bool(load)
+                for n, (own, load) in ours.items()
+            ]
+            print(
+                f"    {rows:,}: {', '.join(each)} |", *(f"{n} {shown(t)}" for n, t in peers.items())
+            )
         span = dict.fromkeys(shown(pick(own for own, _ in ours.values())) for pick in (min, max))
         cell = " – ".join(span)
         if peers:
@@ -64,5 +69,8 @@ warnings.simplefilter("ignore")
 print("| Job | Rows | Small | Large | Ten times that |\n" + "|---" * 5 + "|")
 for case in CASES:
     if any(word in case.title for word in words):
-        sizes = ", ".join(f"{n // 10**6}M" if n >= 10**6 else f"{n // 1000}k" if n >= 1000 else str(n) for n in case.sizes)
+        sizes = ", ".join(
+            f"{n // 10**6}M" if n >= 10**6 else f"{n // 1000}k" if n >= 1000 else str(n)
+            for n in case.sizes
+        )
         print(f"| {' | '.join([case.title, sizes, *cells(case)])} |", flush=True)

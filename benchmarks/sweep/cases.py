@@ -49,7 +49,9 @@ def mixed(rows, questions=10, columns=10):
 
 
 def counts(rows, columns):
-    return pd.DataFrame(1 + np.random.default_rng(0).poisson(np.exp(numbers(rows, columns) / 2))).add_prefix("x")
+    return pd.DataFrame(
+        1 + np.random.default_rng(0).poisson(np.exp(numbers(rows, columns) / 2))
+    ).add_prefix("x")
 
 
 def weights(rows):
@@ -58,7 +60,9 @@ def weights(rows):
 
 def fits(table, **models):
     """Each peer's fit. scientisttools changes its input, so all get a copy that is not timed."""
-    return {name.replace("_", "-"): partial(model.fit, table.copy()) for name, model in models.items()}
+    return {
+        name.replace("_", "-"): partial(model.fit, table.copy()) for name, model in models.items()
+    }
 
 
 def later(prepare, use):
@@ -93,14 +97,21 @@ def mca(rows, questions=20, levels=5, change=None, **arguments):
     peers = fits(table, prince=prince.MCA(n_components=5))
     if change is not with_gaps and levels * questions <= 500:
         peers |= fits(table, scientisttools=scientisttools.MCA())
-        peers |= in_r(table, FactoMineR="MCA(d, graph=FALSE)", ade4="dudi.acm(d, scannf=FALSE, nf=5)")
+        peers |= in_r(
+            table, FactoMineR="MCA(d, graph=FALSE)", ade4="dudi.acm(d, scannf=FALSE, nf=5)"
+        )
     return table, Race(fm.MCA(**arguments).fit, peers)
 
 
 def weighted_mca(rows):
     table, given = survey(rows, 20), weights(rows)
     peers = fits(table, scientisttools=scientisttools.MCA(row_w=given.tolist()))
-    peers |= in_r(table, "w <- runif(nrow(d))", FactoMineR="MCA(d, row.w=w, graph=FALSE)", ade4="dudi.acm(d, w, scannf=FALSE, nf=5)")
+    peers |= in_r(
+        table,
+        "w <- runif(nrow(d))",
+        FactoMineR="MCA(d, row.w=w, graph=FALSE)",
+        ade4="dudi.acm(d, w, scannf=FALSE, nf=5)",
+    )
     return table, Race(partial(fm.MCA().fit, sample_weight=given), peers)
 
 
@@ -112,13 +123,17 @@ def described_mca(rows):
 
 def binned_mca(rows):
     table = numbers(rows, 10)
-    peers = {"prince": lambda: prince.MCA(n_components=5).fit(table.apply(pd.qcut, q=5, labels=False))}
+    peers = {
+        "prince": lambda: prince.MCA(n_components=5).fit(table.apply(pd.qcut, q=5, labels=False))
+    }
     return table, Race(fm.MCA().fit, peers)
 
 
 def joint_mca(rows):
     table = survey(rows, 10)
-    return table, Race(fm.MCA(2, variant="joint").fit, in_r(table, ca="mjca(d, nd=2, lambda='JCA')"))
+    return table, Race(
+        fm.MCA(2, variant="joint").fit, in_r(table, ca="mjca(d, nd=2, lambda='JCA')")
+    )
 
 
 def pca(rows, columns=20, scale=False):
@@ -128,20 +143,30 @@ def pca(rows, columns=20, scale=False):
     peers = {"scikit-learn": partial(model.fit, np.array(table, order="C"))}
     if scale:
         peers |= fits(table, prince=prince.PCA(n_components=5), scientisttools=scientisttools.PCA())
-        peers |= in_r(table, FactoMineR="PCA(d, graph=FALSE)", ade4="dudi.pca(d, scannf=FALSE, nf=5)")
+        peers |= in_r(
+            table, FactoMineR="PCA(d, graph=FALSE)", ade4="dudi.pca(d, scannf=FALSE, nf=5)"
+        )
     return table, Race(fm.PCA(scale=scale).fit, peers)
 
 
 def gappy_pca(rows):
     table = with_gaps(numbers(rows, 20))
-    peer = pipeline.make_pipeline(impute.SimpleImputer(), preprocessing.StandardScaler(), decomposition.PCA(5))
+    peer = pipeline.make_pipeline(
+        impute.SimpleImputer(), preprocessing.StandardScaler(), decomposition.PCA(5)
+    )
     return table, Race(fm.PCA().fit, fits(table, scikit_learn=peer))
 
 
 def described_pca(rows):
     table, given = numbers(rows, 30).join(survey(rows, 10)), weights(rows)
-    peers = in_r(table, "w <- runif(nrow(d))", FactoMineR="PCA(d, quanti.sup=21:30, quali.sup=31:40, row.w=w, graph=FALSE)")
-    return table, Race(partial(fm.PCA(supplementary=table.columns[20:]).fit, sample_weight=given), peers)
+    peers = in_r(
+        table,
+        "w <- runif(nrow(d))",
+        FactoMineR="PCA(d, quanti.sup=21:30, quali.sup=31:40, row.w=w, graph=FALSE)",
+    )
+    return table, Race(
+        partial(fm.PCA(supplementary=table.columns[20:]).fit, sample_weight=given), peers
+    )
 
 
 def pca_in_batches(rows):
@@ -173,7 +198,9 @@ def crossed_ca(rows):
 def famd(rows):
     table = mixed(rows)
     peers = fits(table, prince=prince.FAMD(n_components=5), scientisttools=scientisttools.FAMD())
-    peers |= in_r(table, FactoMineR="FAMD(d, graph=FALSE)", ade4="dudi.hillsmith(d, scannf=FALSE, nf=5)")
+    peers |= in_r(
+        table, FactoMineR="FAMD(d, graph=FALSE)", ade4="dudi.hillsmith(d, scannf=FALSE, nf=5)"
+    )
     return table, Race(fm.FAMD().fit, peers)
 
 
@@ -206,7 +233,9 @@ case("MCA, 10 questions × 150 levels", mca, TEXT, MIDDLING, questions=10, level
 case("MCA, 8 questions × 500 levels", mca, TEXT, (2000, 20_000, 200_000), questions=8, levels=500)
 case("MCA of 10 numbers, binned", binned_mca, NUMBERS)
 case("MCA, joint", joint_mca)
-case("MCA, imputed", imputed, sizes=(200, 5000, 50_000), method=fm.MCA, make=survey, peer="imputeMCA")
+case(
+    "MCA, imputed", imputed, sizes=(200, 5000, 50_000), method=fm.MCA, make=survey, peer="imputeMCA"
+)
 case("PCA, 20 columns", pca, NUMBERS | DESKTOP, scale=True)
 case("PCA, 20 columns, unscaled", pca, ARRAYS)
 case("PCA, 3 columns, unscaled", pca, ARRAYS, (1000, 10**6, 10**7), columns=3)
@@ -216,7 +245,14 @@ case("PCA, 1,000 columns", pca, NUMBERS, SHORT, columns=1000, scale=True)
 case("PCA, 5% missing", gappy_pca, NUMBERS)
 case("PCA, weighted, 20 supplementary variables", described_pca, TEXT)
 case("PCA in 10 batches", pca_in_batches, ARRAYS)
-case("PCA, imputed", imputed, sizes=(200, 10_000, 100_000), method=fm.PCA, make=numbers, peer="imputePCA")
+case(
+    "PCA, imputed",
+    imputed,
+    sizes=(200, 10_000, 100_000),
+    method=fm.PCA,
+    make=numbers,
+    peer="imputePCA",
+)
 case("CA, 20 columns", ca, NUMBERS, (30, 100_000, 10**6))
 case("CA, 500 columns", ca, NUMBERS, SHORT, columns=500)
 case("CA of two categorical columns", crossed_ca, TEXT)
@@ -231,7 +267,9 @@ case("MFA, 4 groups of 5 questions", mfa, TEXT, make=survey, types="n")
 def transform(rows, method, make, **peers):
     table = make(rows, 20)
     calls = {
-        name.replace("_", "-"): later(partial(model.fit, table[:1000].copy()), lambda m: m.transform(table))
+        name.replace("_", "-"): later(
+            partial(model.fit, table[:1000].copy()), lambda m: m.transform(table)
+        )
         for name, model in peers.items()
     }
     return table, Race(method().fit(table).transform, calls)
@@ -258,7 +296,9 @@ def inverse(rows):
     table = numbers(rows, 20)
     ours, theirs = fm.PCA().fit(table), prince.PCA(n_components=5).fit(table[:1000])
     points = ours.transform(table)
-    return points, Race(ours.inverse_transform, {"prince": lambda: theirs.inverse_transform(points.to_numpy())})
+    return points, Race(
+        ours.inverse_transform, {"prince": lambda: theirs.inverse_transform(points.to_numpy())}
+    )
 
 
 def completed(rows):
@@ -272,11 +312,39 @@ def disjunctive(rows):
     return table, Race(fm.disjunctive, peers | in_r(table, ade4="acm.disjonctif(d)"))
 
 
-case("MCA `transform`", transform, TEXT, method=fm.MCA, make=survey, prince=prince.MCA(n_components=5))
-case("PCA `transform`", transform, NUMBERS, method=fm.PCA, make=numbers, prince=prince.PCA(n_components=5),
-     scikit_learn=pipeline.make_pipeline(preprocessing.StandardScaler(), decomposition.PCA(5)))
-case("CA `transform`", transform, NUMBERS, method=fm.CA, make=counts, prince=prince.CA(n_components=5))
-case("FAMD `transform`", transform, TEXT, method=fm.FAMD, make=lambda rows, _: mixed(rows), prince=prince.FAMD(n_components=5))
+case(
+    "MCA `transform`",
+    transform,
+    TEXT,
+    method=fm.MCA,
+    make=survey,
+    prince=prince.MCA(n_components=5),
+)
+case(
+    "PCA `transform`",
+    transform,
+    NUMBERS,
+    method=fm.PCA,
+    make=numbers,
+    prince=prince.PCA(n_components=5),
+    scikit_learn=pipeline.make_pipeline(preprocessing.StandardScaler(), decomposition.PCA(5)),
+)
+case(
+    "CA `transform`",
+    transform,
+    NUMBERS,
+    method=fm.CA,
+    make=counts,
+    prince=prince.CA(n_components=5),
+)
+case(
+    "FAMD `transform`",
+    transform,
+    TEXT,
+    method=fm.FAMD,
+    make=lambda rows, _: mixed(rows),
+    prince=prince.FAMD(n_components=5),
+)
 case("MCA `rows`", cloud, TEXT)
 case("MFA `partial_rows`", partial_rows, FRAMES)
 case("PCA `inverse_transform`", inverse, PANDAS | ARRAYS)
@@ -300,14 +368,19 @@ def after_mca(rows, use, peer=None, **in_python):
 def groups(rows):
     table = mixed(rows)
     peers = {"scientisttools": partial(scientisttools.catdes, table.copy(), "q0")}
-    return table, Race(partial(fm.describe_groups, by="q0"), peers | in_r(table, FactoMineR="catdes(d, 1)"))
+    return table, Race(
+        partial(fm.describe_groups, by="q0"), peers | in_r(table, FactoMineR="catdes(d, 1)")
+    )
 
 
 def rotation(columns):
     table = numbers(2000, columns)
     model = fm.PCA().fit(table)
     loadings = model.variables_.coordinates
-    return table, Race(lambda _: fm.varimax(model), in_r(loadings, "d <- as.matrix(d)", stats="varimax(d, eps=1e-12)"))
+    return table, Race(
+        lambda _: fm.varimax(model),
+        in_r(loadings, "d <- as.matrix(d)", stats="varimax(d, eps=1e-12)"),
+    )
 
 
 def ward(rows, columns):
@@ -329,23 +402,69 @@ def round_trip(model, _):
     return fm.load(written("model.zip"))
 
 
-case("`describe_axes`", after_mca, sizes=MIDDLING, use=lambda m, _: fm.describe_axes(m), peer="dimdesc(m, 1:5)")
+case(
+    "`describe_axes`",
+    after_mca,
+    sizes=MIDDLING,
+    use=lambda m, _: fm.describe_axes(m),
+    peer="dimdesc(m, 1:5)",
+)
 case("`describe_groups`", groups, TEXT)
-case("`HCPC` with its description", after_mca, TEXT, (500, 5000, 50_000), use=lambda m, data: fm.HCPC(m).fit(data).describe(data), peer="HCPC(m, -1, graph=FALSE)")
-case("`ellipses`", after_mca, TEXT, use=lambda m, data: fm.ellipses(m, data, "q0", "confidence"), peer="coord.ellipse(cbind(d[1], m$ind$coord), bary=TRUE)")
+case(
+    "`HCPC` with its description",
+    after_mca,
+    TEXT,
+    (500, 5000, 50_000),
+    use=lambda m, data: fm.HCPC(m).fit(data).describe(data),
+    peer="HCPC(m, -1, graph=FALSE)",
+)
+case(
+    "`ellipses`",
+    after_mca,
+    TEXT,
+    use=lambda m, data: fm.ellipses(m, data, "q0", "confidence"),
+    peer="coord.ellipse(cbind(d[1], m$ind$coord), bary=TRUE)",
+)
 case("`variances`", after_mca, TEXT, use=lambda m, data: fm.variances(m, data, ["q0", "q1"]))
-case("`class_specific`", after_mca, TEXT, use=lambda m, data: fm.class_specific(m, data, ("q0", "never")))
+case(
+    "`class_specific`",
+    after_mca,
+    TEXT,
+    use=lambda m, data: fm.class_specific(m, data, ("q0", "never")),
+)
 case("`with_supplementary`", after_mca, TEXT, use=lambda m, data: m.with_supplementary(data, []))
-case("`bootstrap`, 100 replicates", after_mca, TEXT, MIDDLING, use=lambda m, data: fm.bootstrap(m, data, 100))
+case(
+    "`bootstrap`, 100 replicates",
+    after_mca,
+    TEXT,
+    MIDDLING,
+    use=lambda m, data: fm.bootstrap(m, data, 100),
+)
 case("`select_axes`", after_mca, use=lambda m, _: fm.select_axes(m))
 case("`varimax`, by variables", rotation, sizes=(10, 100, 1000))
 case("`ward`, 5 columns", ward, ARRAYS, (100, 10_000, 100_000), columns=5)
 case("`ward`, 100 columns", ward, ARRAYS, (100, 1000, 10_000), columns=100)
 case("`ward`, 5,000 columns", ward, ARRAYS, (20, 100, 1000), columns=5000)
 case("`save` and `load`", after_mca, use=round_trip)
-case("`plot.rows`, to PNG", after_mca, TEXT, use=lambda m, data: fm.plot.rows(m, data).savefig(written("map.png")))
-case("`report`", after_mca, TEXT, MIDDLING, use=lambda m, data: fm.report(m, data, written("report.html")))
-case("`to_excel`", after_mca, sizes=SHORT, use=lambda m, data: fm.to_excel(m, data, written("tables.xlsx")))
+case(
+    "`plot.rows`, to PNG",
+    after_mca,
+    TEXT,
+    use=lambda m, data: fm.plot.rows(m, data).savefig(written("map.png")),
+)
+case(
+    "`report`",
+    after_mca,
+    TEXT,
+    MIDDLING,
+    use=lambda m, data: fm.report(m, data, written("report.html")),
+)
+case(
+    "`to_excel`",
+    after_mca,
+    sizes=SHORT,
+    use=lambda m, data: fm.to_excel(m, data, written("tables.xlsx")),
+)
 
 
 # The command
@@ -360,7 +479,9 @@ def command(rows, method, make):
         "import sys, pandas, prince; table = pandas.read_csv(sys.argv[1], engine='pyarrow'); "
         f"print(prince.{method}(n_components=5).fit(table).eigenvalues_summary)"
     )
-    peers = {"a prince script": later(partial(FRAMES["CSV"].make, table), partial(run, "-c", script))}
+    peers = {
+        "a prince script": later(partial(FRAMES["CSV"].make, table), partial(run, "-c", script))
+    }
     return table, Race(partial(run, "-m", "factormap", method.lower()), peers)
 
 

@@ -50,18 +50,24 @@ def _arrow(table):
 def _strings(table):
     return table.astype(dict.fromkeys(table.select_dtypes("category"), object))
 
+
 PANDAS = {"pandas": Way(lambda table: table)}
 FRAMES = PANDAS | {
     "Polars": Way(lambda table: pl.DataFrame(_arrow(table)), pl.DataFrame.to_pandas),
     "Arrow": Way(_arrow, pa.Table.to_pandas),
     "DuckDB": Way(lambda table: duckdb.from_arrow(_arrow(table)), lambda relation: relation.df()),
-    "Parquet": Way(_file(".parquet", lambda t, path: pq.write_table(_arrow(t), path)), pd.read_parquet),
+    "Parquet": Way(
+        _file(".parquet", lambda t, path: pq.write_table(_arrow(t), path)), pd.read_parquet
+    ),
     "CSV": Way(
         _file(".csv", lambda table, path: pl.DataFrame(_arrow(table)).write_csv(path)),
         lambda path: pd.read_csv(path, engine="pyarrow"),
     ),
 }
-TEXT = FRAMES | {"pandas text": Way(lambda table: _arrow(table).to_pandas()), "Python strings": Way(_strings)}
+TEXT = FRAMES | {
+    "pandas text": Way(lambda table: _arrow(table).to_pandas()),
+    "Python strings": Way(_strings),
+}
 ARRAYS = {
     "NumPy": Way(lambda table: np.ascontiguousarray(_codes(table))),
     "NumPy, Fortran order": Way(lambda table: np.asfortranarray(_codes(table))),

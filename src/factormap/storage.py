@@ -33,10 +33,10 @@ from factormap.data.settings import Settings
 from factormap.data.values import Type
 from factormap.engines.crosstab import Crosstab
 from factormap.errors import DataError, Note
-from factormap.methods.base import Fit
 from factormap.methods.ca import CA
 from factormap.methods.class_specific import ClassSpecificMCA
 from factormap.methods.famd import FAMD
+from factormap.methods.fitted import Fit
 from factormap.methods.mca import MCA
 from factormap.methods.mfa import MFA
 from factormap.methods.pca import PCA

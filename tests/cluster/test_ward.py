@@ -8,8 +8,15 @@ from scipy import sparse
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import cdist
 
+from factormap.cluster import pairs
 from factormap.cluster.ward import ward
 from factormap.errors import DataError
+
+
+@pytest.fixture(autouse=True, params=["as chosen", "tree", "matrix"])
+def route(request, monkeypatch):
+    if request.param != "as chosen":
+        monkeypatch.setattr(pairs, "most_points", lambda _: 2 if request.param == "tree" else 5000)
 
 
 def normal(*shape):

@@ -95,8 +95,9 @@ def test_wide_tables_against_the_svd(shape):
 
 
 def test_lanczos_on_the_moments_leaves_unknown_rates_out(monkeypatch):
-    table = survey(500, 40)
+    table = survey(500, 80)
     expected = fm.MCA().fit(table)
+    monkeypatch.setattr(covariance, "SMALL_MATRIX", 0)
     monkeypatch.setattr(covariance, "MOST_DENSE", 0)
     found = fm.MCA().fit(table)
     assert_same_model(found, expected, 1e-8, but=["eigenvalues"])

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from factormap.cluster import pairs
 from factormap.cluster.kdtree import FAN, Tree, enclose, plant, refit, search
 from factormap.core.batch import Array
 from factormap.core.machine import kernel
@@ -129,9 +130,10 @@ def _merge_identical(points: Array, weights: Array, linkage: Array) -> tuple[Arr
     """Start the linkage; return the distinct rows, sorted, with their weights and names."""
     order = np.argsort(points[:, 0])
     leading = points[order, 0]
-    if (leading[1:] == leading[:-1]).any():
-        # Weights are a key too, so that their sums round alike in any order of the rows.
-        order = np.lexsort((weights, *points.T[::-1]))
+    if (leading[1:] != leading[:-1]).all():
+        return points[order], weights[order], order
+    # Weights are a key too, so that their sums round alike in any order of the rows.
+    order = np.lexsort(np.vstack([weights, points.T[::-1]]))
     points = points[order]
     repeated = np.append(False, (points[1:] == points[:-1]).all(axis=1))
     repeats, firsts = np.flatnonzero(repeated), np.flatnonzero(~repeated)
@@ -144,15 +146,14 @@ def _merge_identical(points: Array, weights: Array, linkage: Array) -> tuple[Arr
 
 def _normalise(centres: Array) -> int:
     """Bring the centres within ±1 without rounding any; return the power of two taken out."""
-    middle = len(centres) // 2
+    first, middle, last = centres[0], centres[len(centres) // 2], centres[-1]
+    median = np.clip(middle, np.minimum(first, last), np.maximum(first, last))
     with np.errstate(over="ignore"):
-        for column in centres.T:
-            median = np.partition(column, middle)[middle]
-            shifted = column - median
-            if (shifted + median == column).all():
-                column[:] = shifted
+        exact = (centres - median + median == centres).all(axis=0)
+    centres -= median * exact
     extent = int(np.frexp(max(centres.max(), -centres.min()))[1])
-    np.ldexp(centres, -extent, out=centres)
+    for half in -extent // 2, -extent - -extent // 2:  # the whole factor may overflow
+        centres *= 2.0**half
     return extent
 
 
@@ -161,10 +162,11 @@ def _agglomerate(centres: Array, weights: Array, names: Array, linkage: Array) -
     left = len(names)
     slots = np.arange(left)
     clusters = Clusters(names, weights, slots, np.full(left, UNKNOWN), np.zeros(left))
-    while left > 1:
+    few = pairs.most_points(centres.shape[1])
+    while left > few:
         tree, order = plant(centres, clusters.weight[slots])
         clusters = _moved(clusters, slots[order])
-        goal = left * 2 // 3 if left > FAN else 1
+        goal = max(left * 2 // 3, few)
         while left > goal:
             searches = _find_neighbours(tree, clusters)
             changed = np.zeros(len(tree.parent), np.bool_)
@@ -177,6 +179,7 @@ def _agglomerate(centres: Array, weights: Array, names: Array, linkage: Array) -
                 left = min(left, goal)
         slots = np.flatnonzero(clusters.name != GONE)
         centres = tree.low[slots // FAN, :, slots % FAN]
+    pairs.merge_all(centres, clusters.weight[slots], clusters.name[slots], linkage)
 
 
 def _moved(clusters: Clusters, slots: Array) -> Clusters:

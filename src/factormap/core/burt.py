@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from factormap.core.batch import Array, Batch
+from factormap.core.batch import Array, Batch, Block
 from factormap.core.indicators import Indicators
 from factormap.core.machine import kernel, matches, popcount
 
@@ -30,17 +30,28 @@ class Burt(NamedTuple):
 def burt(batch: Batch) -> Burt:
     crossed, others = batch.crossed, batch.others
     sizes = np.concatenate([crossed.sizes, others.sizes])
-    if not sizes.size:
-        return Burt(np.empty((0, 0)), np.empty(0), np.empty(0))
-    in_bytes = crossed.codes.dtype == others.codes.dtype == np.uint8
-    if batch.weights is None and in_bytes and sizes.mean() <= BITSET_LEVELS:
-        return _by_bitsets(batch, sizes)
-    return _by_histograms(batch, int(sizes.max()))
+    return (
+        _by_bitsets(batch, sizes) if _suits_bitsets(batch, sizes) else _by_histograms(batch, sizes)
+    )
 
 
-def _by_histograms(batch: Batch, widest: int) -> Burt:
-    crossed = Indicators.for_crossing(batch.crossed, widest)
-    others = Indicators.for_crossing(batch.others, widest)
+def burt_block(left: Block, right: Block, weights: Array | None) -> Array:
+    """The block of the Burt table between two sets of variables."""
+    batch, sizes = Batch(left, right, weights), np.concatenate([left.sizes, right.sizes])
+    if _suits_bitsets(batch, sizes):
+        return _by_bitsets(batch, sizes).table[:, left.sizes.sum() :]
+    rows, columns = (Indicators.for_crossing(block, sizes.max()) for block in (left, right))
+    return rows.cross(columns, weights)
+
+
+def _suits_bitsets(batch: Batch, sizes: Array) -> bool:
+    in_bytes = batch.crossed.codes.dtype == batch.others.codes.dtype == np.uint8
+    return bool(batch.weights is None and in_bytes and sizes.mean() <= BITSET_LEVELS)
+
+
+def _by_histograms(batch: Batch, sizes: Array) -> Burt:
+    crossed = Indicators.for_crossing(batch.crossed, sizes.max())
+    others = Indicators.for_crossing(batch.others, sizes.max())
     table = crossed.cross(crossed, batch.weights)
     tallies = totals = np.concatenate([table.diagonal(), others.totals(batch.weights)])
     if batch.weights is not None:

@@ -7,10 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from factormap.core.batch import Array, Key, Name
-from factormap.core.lanczos import Operator, leading
+from factormap.core.lanczos import leading
 from factormap.core.moments import Moments, Sample
-from factormap.core.solver import EPSILON, decompose
+from factormap.core.products import transposed_times
+from factormap.core.solver import EPSILON, decompose, graded
 
+SMALL_MATRIX = 400
+"""Up to this many columns, every eigenvalue costs no more than the first few."""
 MOST_DENSE = 3000
 """The largest covariance matrix of which every eigenvalue is taken."""
 
@@ -92,20 +95,20 @@ class Covariance(ABC):
         matrix, noise = self.block(columns, columns), noise[columns] * root**2
         matrix *= root
         matrix *= root[:, None]
-        if count is not None and len(columns) > max(MOST_DENSE, 20 * count):
-            return self._by_lanczos(matrix.__matmul__, columns, noise, count)
         return Spectrum(*decompose(matrix, noise, count))
 
-    def _by_lanczos(self, operator: Operator, columns: Array, noise: Array, count: int) -> Spectrum:
+    def _by_lanczos(self, columns: Array, root: Array, noise: Array, count: int) -> Spectrum:
+        def operator(block: Array) -> Array:
+            return np.asarray(self.times(columns, block * root[:, None], columns) * root[:, None])
+
         labels = [self.margins.label(j) for j in columns.tolist()]
         order = np.array(sorted(range(len(labels)), key=labels.__getitem__))
-        values, vectors = leading(operator, order, noise, count)
+        values, vectors = leading(operator, order, noise[columns] * root**2, count)
         return Spectrum(values, vectors, complete=len(values) < count)
 
+    @abstractmethod
     def norms(self, columns: Array, root: Array, targets: Array) -> Array:
         """For each target, Σ (root · covariance)² over the `columns`."""
-        block = self.block(columns, targets)
-        return np.asarray(root**2 @ np.square(block, out=block))
 
     def overlaps(self, groups: list[tuple[Array, Array]]) -> Array:
         """For each two groups of (columns, roots), the sum of their squared covariances."""
@@ -134,16 +137,40 @@ class MomentCovariance(Covariance):
         )
 
     def block(self, columns: Array, targets: Array) -> Array:
-        block = self._centred.cross[np.ix_(columns, targets)]
+        block = self._centred.cross[columns].take(targets, axis=1)
         block /= self.margins.sample.weight
         block -= np.outer(self._means[columns], self._means[targets])
         return np.asarray(block)
 
     def times(self, columns: Array, coefficients: Array, targets: Array | None = None) -> Array:
-        products = self._centred.cross.T @ self._spread(columns, coefficients)
-        means = np.outer(self._means, self._means[columns] @ coefficients)
-        products = products / self.margins.sample.weight - means
-        return np.asarray(products if targets is None else products[targets])
+        targets = np.arange(len(self._means)) if targets is None else targets
+        cross = self._centred.cross
+        if targets.max(initial=0) < len(cross):  # symmetric, and read faster along its rows
+            cross = cross[:, : len(cross)].T
+        products = transposed_times(cross, self._spread(columns, coefficients))[targets]
+        means = self._means[targets, None] * (self._means[columns] @ coefficients)
+        return np.asarray(products / self.margins.sample.weight - means)
+
+    def spectrum(self, columns: Array, root: Array, noise: Array, count: int | None) -> Spectrum:
+        """Of a large matrix only the first axes are taken: the moments can give the rest later."""
+        if count is not None and len(columns) > max(SMALL_MATRIX, 40 * count):
+            variances = self.margins.variance[columns] * root**2
+            if len(columns) > MOST_DENSE or not graded(variances, noise[columns] * root**2):
+                return self._by_lanczos(columns, root, noise, count)
+        return super().spectrum(columns, root, noise, count)
+
+    def eigenvalues(self, columns: Array, root: Array, noise: Array) -> Array | None:
+        """All that are not null, unless the columns are too many."""
+        return (
+            None if len(columns) > MOST_DENSE else super().spectrum(columns, root, noise, 1).values
+        )
+
+    def norms(self, columns: Array, root: Array, targets: Array) -> Array:
+        totals, step = np.zeros(len(targets)), max(8, 2**16 // len(self._means))
+        for start in range(0, len(columns), step):  # a slab at a time stays in cache
+            block = self.block(columns[start : start + step], targets)
+            totals += root[start : start + step] ** 2 @ np.square(block, out=block)
+        return totals
 
     def variances_where_present(self, columns: Array, coefficients: Array) -> dict[Name, Array]:
         margins, whole = self.margins, self._centred

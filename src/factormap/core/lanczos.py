@@ -15,7 +15,7 @@ from factormap.errors import DataError
 Operator = Callable[[Array], Array]
 
 BLOCK = 8
-RESIDUAL = 1e-10
+RESIDUAL = 1e-11
 """A pair has converged when |A v − λ v| is under this fraction of λ."""
 RANGE = 1e-4
 """Eigenvalues under this fraction of the largest are sought again with the large ones removed."""
@@ -65,30 +65,26 @@ def _run(operator: Operator, block: Array, count: int, floor: float) -> tuple[Ar
     size, width = block.shape
     kept = count + 2 * width
     most = min(size, max(2 * kept + 4 * width, min(24 * width, 2**22 // size)))
-    basis, projected, used = np.empty((most, size)), np.zeros((most, most)), 0
+    basis, projected, used, wait = np.empty((most, size)), np.zeros((most, most)), 0, 0
     for _ in range(MOST_STEPS):
-        width = block.shape[1]
-        new = slice(used, used := used + width)
+        new = slice(used, used := used + block.shape[1])
         basis[new], known = block.T, basis[:used]
         rest = np.ascontiguousarray(operator(block).T)
-        overlaps = rest @ known.T
+        projected[new, :used] = overlaps = rest @ known.T
         rest -= overlaps @ known
-        projected[new, :used] = overlaps
-        values, ritz = np.linalg.eigh(projected[:used, :used], "L")
-        values, ritz = values[::-1], ritz[:, ::-1]
-
-        last = min(count, int(np.count_nonzero(values > RANGE * values[0]))) - 1
-        wanted = max(1, tie_end(values, max(last, 0)))
-        squares = rest @ rest.T
-        residuals = np.einsum("ia,ij,ja->a", ritz[new, :wanted], squares, ritz[new, :wanted])
-        allowed = RESIDUAL * values[:wanted] + 64 * EPSILON * values[0] + floor * EPSILON
-        settled = used >= min(count + width, size) and (residuals <= allowed**2).all()
-        if settled or used == size or values[0] <= 0:
-            return values[:wanted], known.T @ ritz[:, :wanted]
-
-        block = _next_block(rest, squares, known, min(width, size - used))
-        if used + block.shape[1] > most:
-            used = min(kept, most - block.shape[1])
+        squares, width = rest @ rest.T, min(width, size - used)
+        full = used + width > most
+        if (wait := wait - 1) < 0 or full or not width:
+            values, ritz = np.linalg.eigh(projected[:used, :used], "L")
+            values, ritz = values[::-1], ritz[:, ::-1]
+            wanted, excess = _progress(values, ritz[new], squares, count, floor)
+            if (excess <= 1 and used >= count + width) or not width or values[0] <= 0:
+                return values[:wanted], known.T @ ritz[:, :wanted]
+            # That eigenproblem costs as much as a step, and a step gains a few digits at most.
+            wait = int(np.log10(max(excess, 1)) / 3.5)
+        block = _next_block(rest, squares, known, width)
+        if full:
+            used = min(kept, most - width)
             basis[:used] = ritz[:, :used].T @ known
             projected[:] = 0.0
             projected[:used, :used] = np.diag(values[:used])
@@ -96,6 +92,18 @@ def _run(operator: Operator, block: Array, count: int, floor: float) -> tuple[Ar
         f"The first {count} axes did not converge: their eigenvalues are all but equal. Ask for "
         "fewer with `n_components`."
     )
+
+
+def _progress(
+    values: Array, newest: Array, squares: Array, count: int, floor: float
+) -> tuple[int, float]:
+    """How many pairs this run is to find, and their worst residual over what is allowed."""
+    last = min(count, int(np.count_nonzero(values > RANGE * values[0]))) - 1
+    wanted = max(1, tie_end(values, max(last, 0)))
+    mixes = newest[:, :wanted]
+    residuals = np.sqrt(np.abs(((squares @ mixes) * mixes).sum(axis=0)))
+    allowed = RESIDUAL * values[:wanted] + 64 * EPSILON * values[0] + floor * EPSILON
+    return wanted, float((residuals / np.maximum(allowed, 1e-300)).max())
 
 
 def _next_block(rest: Array, squares: Array, known: Array, width: int) -> Array:

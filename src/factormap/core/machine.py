@@ -9,7 +9,6 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from llvmlite import ir
 from numba import njit, types
-from numba.core import cgutils
 from numba.extending import intrinsic
 
 from factormap.core.batch import Array
@@ -19,12 +18,18 @@ LANES = 8
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """Compile on first use, to run without the GIL. Kernels check no bounds."""
+    options["nogil"] = True
     try:
-        return cast(Function, njit(nogil=True, cache=True)(function))
+        return cast(Function, njit(cache=True, **options)(function))
     except RuntimeError:  # no folder is writable, so each process compiles for itself
-        return cast(Function, njit(nogil=True)(function))
+        return cast(Function, njit(**options)(function))
+
+
+def loose_kernel(function: Function) -> Function:
+    """A kernel that may add in any order and checks no divisor, so that its loops use vectors."""
+    return kernel(function, fastmath={"reassoc", "contract"}, error_model="numpy")
 
 
 def aligned_zeros(rows: int, width: int) -> Array:
@@ -100,53 +105,6 @@ def _add_lanes(_: Any, target: Any, to: Any, source: Any, start: Any, factor: An
     return types.none(target, types.intp, source, types.intp, types.float64), build
 
 
-def _tile(vectors: int) -> Any:
-    def add_tile(_: Any, block: Any, height: Any, row: Any, column: Any, out: Any) -> Any:
-        """Add to `out` a tile of blockᵀ block: `LANES` rows by `vectors` × `LANES` columns."""
-
-        def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-            # A pass holds as many sums as the registers can: 32 of 8 doubles, or else 16 of 4.
-            wide = "+avx512f" in context.codegen().magic_tuple()[2]
-            lanes, rows, most = (8, 8, 3) if wide else (4, 4, 2 + vectors // 3)
-            for top in range(0, LANES, rows):
-                for left in range(0, vectors * LANES, most * lanes):
-                    columns = range(left, min(left + most * lanes, vectors * LANES), lanes)
-                    _pass(context, builder, signature, arguments, range(top, top + rows), columns)
-
-        return types.none(block, types.intp, types.intp, types.intp, out), build
-
-    return intrinsic(add_tile)
-
-
-def _pass(
-    context: Any, builder: Any, signature: Any, arguments: Any, rows: range, columns: range
-) -> None:
-    block, height, row, column, _ = arguments
-    vector = ir.VectorType(ir.DoubleType(), columns.step)
-    shape = context.make_array(signature.args[0])(context, builder, block).shape
-    width = builder.extract_value(shape, 1)
-
-    def at(argument: int, line: Any, first: Any, offset: int, kind: Any) -> Any:
-        position = builder.add(builder.mul(line, width), builder.add(first, first.type(offset)))
-        return pointer(
-            context, builder, signature.args[argument], arguments[argument], position, kind
-        )
-
-    sums = {(i, j): cgutils.alloca_once_value(builder, vector(None)) for i in rows for j in columns}
-    with cgutils.for_range(builder, height) as loop:
-        right = {j: builder.load(at(0, loop.index, column, j, vector), align=8) for j in columns}
-        for i in rows:
-            left = splat(builder, builder.load(at(0, loop.index, row, i, ir.DoubleType())), vector)
-            for j in columns:
-                product = builder.fmul(left, right[j], flags=["contract"])
-                total = builder.fadd(builder.load(sums[i, j]), product, flags=["contract"])
-                builder.store(total, sums[i, j])
-    for (i, j), total in sums.items():
-        cell = at(4, builder.add(row, row.type(i)), column, j, vector)
-        builder.store(builder.fadd(builder.load(cell, align=8), builder.load(total)), cell, align=8)
-
-
-add_tile_1, add_tile_2, add_tile_3 = _tile(1), _tile(2), _tile(3)
 popcount = intrinsic(_popcount)
 word_at = intrinsic(_word_at)
 matches = intrinsic(_matches)

@@ -134,44 +134,43 @@ class Moments:
             return self
         crossed, (gappy, flags) = len(self.cross), self.flags
         sums = self.sums + by * observed
-        cross = self.cross + np.outer(self.sums[:crossed], by)
-        cross[:, gappy] -= cross[:, flags] * by[gappy]
-        cross += np.outer(by[:crossed], sums)
-        gappy, flags = gappy[gappy < crossed], flags[gappy < crossed]
-        cross[gappy] -= cross[flags] * by[gappy, None]
+        cross = np.array([self.sums[:crossed], by[:crossed]]).T @ np.array([by, sums])
+        cross += self.cross
+        if gappy.size:
+            cross[:, gappy] -= self.cross[:, flags] * by[gappy]
+            gappy, flags = gappy[gappy < crossed], flags[gappy < crossed]
+            cross[gappy] -= cross[flags] * by[gappy, None]
         squares = self.squares + by * (self.sums + sums)
         return replace(self, shift=self.shift - by, sums=sums, squares=squares, cross=cross)
 
 
 def summarise(batch: Batch) -> Moments:
     """The moments of a batch."""
-    numbers, levels = Shifted(batch), burt(batch)
-    own, count, height = numbers.crossed, len(numbers.keys), len(levels.table)
-    cross = levels.table
+    numbers, sample = Shifted(batch), Sample.of(batch)
+    absent = {name: summarise(_crossed_rows(batch, rows)) for name, rows in numbers.lacking.items()}
+    of_numbers = numbers.shift, numbers.tallies, numbers.sums, numbers.squares
+    if not (batch.crossed.levels or batch.others.levels):
+        return Moments(sample, numbers.keys, *of_numbers, numbers.cross, absent)
+
+    cross, totals, tallies = burt(batch)
+    own, count, height = numbers.crossed, len(numbers.keys), len(cross)
     if count:
         in_levels = numbers.by_level(batch.crossed, count)
         in_other_levels = numbers.by_level(batch.others, own)
         top = np.hstack([numbers.cross, in_levels[:, :own].T, in_other_levels.T])
         cross = np.vstack([top, np.hstack([in_levels, cross])]) if height else top
+    keys = numbers.keys + batch.crossed.indicators + batch.others.indicators
+    vectors = np.hstack([of_numbers, [np.zeros(len(totals)), tallies, totals, totals]])
 
     # So far numbers come before levels. Crossed columns now go first, and unused levels go.
-    keys = numbers.keys + batch.crossed.indicators + batch.others.indicators
-    tallies = np.concatenate([numbers.tallies, levels.tallies])
     order = np.r_[:own, count : count + height, own:count, count + height : len(keys)]
-    kept = (order < count) | (tallies[order] > 0)
+    kept = (order < count) | (vectors[1, order] > 0)
     order = order[kept]
     if not np.array_equal(order, np.arange(len(keys))):
-        cross = cross[np.ix_(kept[: len(cross)], order)]
-    return Moments(
-        Sample.of(batch),
-        [keys[j] for j in order.tolist()],
-        np.concatenate([numbers.shift, np.zeros(len(levels.totals))])[order],
-        tallies[order],
-        np.concatenate([numbers.sums, levels.totals])[order],
-        np.concatenate([numbers.squares, levels.totals])[order],
-        cross,
-        {name: summarise(_crossed_rows(batch, rows)) for name, rows in numbers.lacking.items()},
-    )
+        cross = cross[kept[: len(cross)]].take(order, axis=1)
+    shift, tallies, sums, squares = vectors.take(order, axis=1)
+    keys = [keys[j] for j in order.tolist()]
+    return Moments(sample, keys, shift, tallies, sums, squares, cross, absent)
 
 
 def _crossed_rows(batch: Batch, mask: Array) -> Batch:

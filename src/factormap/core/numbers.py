@@ -8,22 +8,13 @@ import numpy as np
 
 from factormap.core.batch import MISSING, Array, Batch, Block, Key, Name, spans
 from factormap.core.indicators import Indicators
-from factormap.core.machine import (
-    LANES,
-    add_tile_1,
-    add_tile_2,
-    add_tile_3,
-    aligned_zeros,
-    kernel,
-    padded_width,
-)
+from factormap.core.machine import LANES, aligned_zeros, kernel, padded_width
+from factormap.core.products import MANY_CELLS, add_upper_product
 from factormap.core.threads import in_threads, ranges
 from factormap.errors import DataError
 
-NARROW = 512
+NARROW = 2048
 """Up to this many columns, BLAS spends more on rearranging a block than our tiles on the whole."""
-TALL = 4096
-"""Under this many rows the tiles are not worth compiling."""
 
 
 class Side:
@@ -77,10 +68,8 @@ class Shifted:
     def __init__(self, batch: Batch) -> None:
         self._rows, self._weights = len(batch), batch.weights
         with np.errstate(invalid="ignore", over="ignore"):
-            self._sides = own, rest = (
-                Side(batch.crossed, batch.weights),
-                Side(batch.others, batch.weights),
-            )
+            own, rest = Side(batch.crossed, batch.weights), Side(batch.others, batch.weights)
+            self._sides = own, rest
             if not (np.isfinite(own.shift.sum() + rest.shift.sum()) and self._multiply()):
                 own.flag_gaps()
                 rest.flag_gaps()
@@ -88,9 +77,8 @@ class Shifted:
                     raise overflow([batch.crossed, batch.others])
         self.keys = own.keys + rest.keys
         self.crossed = own.width
-        self.shift = np.concatenate(
-            [np.pad(side.shift, (0, len(side.gappy))) for side in self._sides]
-        )
+        flags = np.zeros(len(own.gappy)), np.zeros(len(rest.gappy))
+        self.shift = np.concatenate([own.shift, flags[0], rest.shift, flags[1]])
         self.tallies = np.concatenate([own.tallies(), rest.tallies()])
         watched = set(batch.watched)
         self.lacking: dict[Name, Array] = {
@@ -166,16 +154,17 @@ def gram(matrix: Array, factors: Array) -> Array:
 
 def _tiling(rows: int, width: int) -> tuple[bool, int]:
     """Whether to multiply by tiles, and the width of the buffer."""
-    tiled = width <= NARROW and rows >= TALL
+    tiled = width <= NARROW and rows * width >= MANY_CELLS
     return tiled, padded_width(width) if tiled else width
 
 
 def _add_product(block: Array, height: int, products: Array, tiled: bool) -> None:
     if tiled:
-        _upper_product(block, height, products)
+        add_upper_product(block, height, products)
     else:
         products[:, :height] += block[:, :height].T @ block[:, :height]
-        products[:, height:] += block[:, :height].T @ block[:, height:]
+        if block.shape[1] > height:
+            products[:, height:] += block[:, :height].T @ block[:, height:]
 
 
 def _mirrored(square: Array) -> Array:
@@ -226,24 +215,3 @@ def _shift(
                 value = line[gappy[flag]]
                 flags[flag] = factors[i] if np.isnan(value) else 0.0
                 line[gappy[flag]] = 0.0 if np.isnan(value) else value
-
-
-@kernel
-def _upper_product(block: Array, height: int, out: Array) -> None:
-    """Add the first `height` rows of blockᵀ block to `out`, at least on and above the diagonal."""
-    width = block.shape[1]
-    for first in range(0, len(block), 128):
-        part = block[first : first + 128]
-        for row in range(0, height, LANES):
-            column = row
-            while column < width:
-                left = (width - column) // LANES
-                if left == 1:
-                    add_tile_1(part, len(part), row, column, out)
-                    column += LANES
-                elif left == 2 or left == 4:
-                    add_tile_2(part, len(part), row, column, out)
-                    column += 2 * LANES
-                else:
-                    add_tile_3(part, len(part), row, column, out)
-                    column += 3 * LANES

@@ -12,11 +12,16 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from factormap.core import products
 from factormap.core.batch import MISSING, Array, Block, Key, Name, spans
+from factormap.core.burt import burt_block
 from factormap.core.indicators import Indicators
 from factormap.core.machine import LANES, add_lanes, aligned_zeros, in_lanes, kernel, padded_width
-from factormap.core.numbers import Side, overflow
+from factormap.core.numbers import Side, gram, overflow
 from factormap.core.threads import in_threads, ranges
+
+FEW_LEVELS = 16
+"""Mean levels per variable up to which the rows' products are faster dense than sparse."""
 
 
 class Part(ABC):
@@ -39,6 +44,24 @@ class Part(ABC):
     @abstractmethod
     def take(self, columns: Array) -> Any:
         """Some columns, as a dense or a sparse matrix."""
+
+    def spread(self, columns: Array, coefficients: Array) -> Array:
+        """The coefficients of some columns, among zeros for the others."""
+        vectors = np.zeros((len(self.keys), coefficients.shape[1]))
+        vectors[columns] = coefficients
+        return vectors
+
+    def crossed_with(self, own: Array, other: "Part", theirs: Array, shares: Array) -> Array:
+        """Xᵀ diag(shares) Y, over some columns of this part and some of the `other`."""
+        product = (other.take(theirs) * shares[:, None]).T @ self.take(own)
+        return np.asarray(product.toarray() if sparse.issparse(product) else product).T
+
+    def gram(self, columns: Array, root: Array) -> Array:
+        """The scalar products of the rows, over some columns that are each multiplied by a root."""
+        matrix = self.take(columns)
+        if not sparse.issparse(matrix):
+            return gram(matrix.T, root)
+        return np.asarray(((matrix * root**2) @ matrix.T).toarray())
 
     def there_and_back(self, vectors: Array, shares: Array) -> Array:
         """Xᵀ diag(shares) (X − centre) @ vectors, which is the covariances times the vectors."""
@@ -77,10 +100,18 @@ class Dense(Part):
         return part, Sparse(flags, sparse.csr_array(side.gaps), shares) if flags else None
 
     def times(self, vectors: Array) -> Array:
-        return np.asarray((vectors.T @ self.matrix.T).T)  # BLAS is faster this way round
+        return products.transposed_times(self.matrix.T, vectors)
 
     def transposed_times(self, values: Array) -> Array:
-        return np.asarray((values.T @ self.matrix).T)
+        return products.transposed_times(self.matrix, values)
+
+    def there_and_back(self, vectors: Array, shares: Array) -> Array:
+        return products.there_and_back(self.matrix, vectors, self.centre @ vectors, shares)
+
+    def crossed_with(self, own: Array, other: Part, theirs: Array, shares: Array) -> Array:
+        if other is self and np.array_equal(own, theirs):
+            return gram(self.take(own), np.sqrt(shares))
+        return super().crossed_with(own, other, theirs, shares)
 
     def take(self, columns: Array) -> Array:
         whole = len(columns) == len(self.keys) and (np.diff(columns) > 0).all()
@@ -149,10 +180,8 @@ class Levels(Part):
     """The indicators of a block's categorical variables, in which every level occurs."""
 
     def __init__(self, block: Block, shares: Array) -> None:
-        self.block, self.keys = (
-            replace(block, names=[], numbers=np.empty((len(block), 0))),
-            block.indicators,
-        )
+        self.block = replace(block, names=[], numbers=np.empty((len(block), 0)))
+        self.keys = block.indicators
         self._slabs = [
             (rows, Indicators(self.block.take(rows), min(256, len(block) // 32)))
             for rows in ranges(len(block), block.codes.size)
@@ -180,34 +209,60 @@ class Levels(Part):
     def there_and_back(self, vectors: Array, shares: Array) -> Array:
         centred = vectors.copy()
         centred[: self.block.sizes[0]] -= self.centre @ vectors  # every row has one of these levels
-        products = in_threads(
+        sums = in_threads(
             lambda slab: slab[1].there_and_back(centred, shares[slab[0]]), self._slabs
         )
-        return reduce(np.add, products)
+        return reduce(np.add, sums)
+
+    def _narrowed(self, columns: Array) -> tuple[Block, Array]:
+        """The variables of some columns, with their other levels merged into a last one.
+
+        The array gives the position of each column among the levels of that block.
+        """
+        sizes = self.block.sizes
+        starts = np.cumsum(sizes) - sizes
+        chosen = np.zeros(len(self.keys), bool)
+        chosen[columns] = True
+        counts, ranks = np.add.reduceat(chosen, starts, dtype=np.intp), np.cumsum(chosen) - chosen
+        variables = np.flatnonzero(counts)
+        recode = np.where(chosen, ranks - np.repeat(ranks[starts], sizes), np.repeat(counts, sizes))
+        codes = self.block.codes[variables]
+        for own, q in zip(codes, variables, strict=True):
+            if counts[q] < sizes[q]:
+                own[:] = recode[starts[q] :][own]
+        kept = np.minimum(counts + 1, sizes) * (counts > 0)
+        levels: dict[Name, list[str]] = {q: [""] * kept[q] for q in variables.tolist()}
+        positions = np.repeat(np.cumsum(kept) - kept, sizes) + recode
+        return replace(self.block, levels=levels, codes=codes), positions[columns]
 
     def take(self, columns: Array) -> Any:
-        position = np.full(len(self.keys), -1, np.int32)
-        position[columns] = np.arange(len(columns))
-        rows, cells = [np.empty(0, np.intp)], [np.empty(0, np.int32)]
-        for codes, own in zip(self.block.codes, self._by_variable(position), strict=True):
-            if (own >= 0).any():
-                rows.append(np.flatnonzero((found := own[codes]) >= 0))
-                cells.append(found[rows[-1]])
-        at = np.concatenate(rows), np.concatenate(cells)
-        return sparse.csr_array((np.ones(len(at[0])), at), (len(self.block), len(columns)))
+        block, at = self._narrowed(columns)
+        cells = (block.codes.T + (np.cumsum(block.sizes) - block.sizes)).ravel()
+        starts = np.arange(len(block) + 1) * len(block.levels)
+        shape = len(block), block.width
+        return sparse.csr_array((np.ones(len(cells)), cells, starts), shape)[:, at]
 
-    def _by_variable(self, values: Array) -> list[Array]:
-        return np.split(values, np.cumsum(self.block.sizes)[:-1])
+    def gram(self, columns: Array, root: Array) -> Array:
+        block, at = self._narrowed(columns)
+        if block.sizes.mean() > FEW_LEVELS:
+            return super().gram(columns, root)
+        levels = np.concatenate([np.arange(size, dtype=block.codes.dtype) for size in block.sizes])
+        indicators = np.repeat(block.codes, block.sizes, axis=0) == levels[:, None]
+        return gram(indicators[at].view(np.uint8), root)
 
-    def crossed_with(self, indicator: Any, shares: Array) -> Array:
-        """Xᵀ diag(shares) Y, where Y is sparse with at most one 1 in a row."""
-        rows = np.flatnonzero(np.diff(indicator.indptr))
-        levels: dict[Name, list[str]] = {None: [""] * indicator.shape[1]}
-        target = Block(
-            [], np.empty((len(rows), 0)), levels, indicator.indices[None].astype(np.uint16)
-        )
-        own = self.block if len(rows) == len(self.block) else self.block.take(rows)
-        return Indicators(target, 1).cross(Indicators(own, 1), shares[rows]).T
+    def crossed_with(self, own: Array, other: Part, theirs: Array, shares: Array) -> Array:
+        if not isinstance(other, Levels):
+            return super().crossed_with(own, other, theirs, shares)
+        (targets, at), block = other._narrowed(theirs), self.block
+        if len(targets.levels) <= 2:  # a few of a variable's many levels concern few of the rows
+            wanted = np.zeros(targets.width, bool)
+            wanted[at] = True
+            each = zip(np.split(wanted, targets.sizes[:1]), targets.codes, strict=False)
+            rows = np.flatnonzero(reduce(np.logical_or, (mask[codes] for mask, codes in each)))
+            targets, block, shares = targets.take(rows), block.take(rows), shares[rows]
+        even = shares.min() == shares.max()
+        table = burt_block(targets, block, None if even else shares).take(at, 0).take(own, 1).T
+        return np.asarray(table * shares[0] if even else table)
 
 
 @kernel

@@ -5,8 +5,7 @@ matrix when those are few, and Lanczos on an implicit operator when both are man
 """
 
 from collections.abc import Iterator
-from functools import partial
-from itertools import groupby
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,6 @@ from factormap.core import solver
 from factormap.core.batch import MISSING, Array, Batch, Name
 from factormap.core.covariance import Covariance, Margins, Spectrum
 from factormap.core.moments import MOST_CROSSED, Sample
-from factormap.core.numbers import gram
 from factormap.core.parts import Dense, Levels, Part, Sparse
 from factormap.core.threads import in_threads
 from factormap.errors import DataError
@@ -60,12 +58,13 @@ class RowCovariance(Covariance):
 
     def combine(self, columns: Array, coefficients: Array) -> Array:
         """The rows' values on some combinations of the centred `columns`."""
-        values = None
-        for part, at, own in self._split(columns):
-            spread = np.zeros((len(part.keys), coefficients.shape[1]))
-            spread[own] = coefficients[at]
-            values = part.times(spread) if values is None else values + part.times(spread)
-        assert values is not None
+        values = reduce(
+            np.add,
+            (
+                part.times(part.spread(own, coefficients[at]))
+                for part, at, own in self._split(columns)
+            ),
+        )
         values -= self.margins.centre[columns] @ coefficients
         return values
 
@@ -78,6 +77,9 @@ class RowCovariance(Covariance):
         return out
 
     def times(self, columns: Array, coefficients: Array, targets: Array | None = None) -> Array:
+        if targets is columns and len(parts := list(self._split(columns))) == 1:
+            ((part, _, own),) = parts
+            return part.there_and_back(part.spread(own, coefficients), self.shares)[own]
         values = self.combine(columns, coefficients)
         values *= self.shares[:, None]
         return self._transposed(np.arange(self._starts[-1]) if targets is None else targets, values)
@@ -85,33 +87,33 @@ class RowCovariance(Covariance):
     def block(self, columns: Array, targets: Array) -> Array:
         out, centre = np.empty((len(columns), len(targets))), self.margins.centre
         for other, to, theirs in self._split(targets):
-            right = other.take(theirs)
             for part, at, own in self._split(columns):
-                out[np.ix_(at, to)] = self._product(part, own, other, theirs, right)
+                out[np.ix_(at, to)] = part.crossed_with(own, other, theirs, self.shares)
         out -= np.outer(centre[columns], centre[targets])
         return out
 
-    def _product(self, part: Part, own: Array, other: Part, theirs: Array, right: Any) -> Array:
-        if isinstance(part, Dense) and part is other and np.array_equal(own, theirs):
-            return gram(right, np.sqrt(self.shares))
-        one_variable = isinstance(other, Levels) and np.diff(right.indptr).max() <= 1
-        if isinstance(part, Levels) and one_variable:
-            return part.crossed_with(right, self.shares)[own]
-        product = (right * self.shares[:, None]).T @ part.take(own)
-        return np.asarray(product.toarray() if sparse.issparse(product) else product).T
-
     def norms(self, columns: Array, root: Array, targets: Array) -> Array:
-        """In slabs of one variable's levels, which is what the kernels cross fastest."""
-        keys, step = self.margins.keys, max(1, SLAB_CELLS // len(columns))
-        slabs = []
-        for _, group in groupby(
-            targets.tolist(), lambda j: keys[j][1] is not None and (keys[j][0],)
-        ):
-            run = np.array(list(group))
-            for start in range(0, len(run), step):
-                slabs.append(run[start : start + step])
-        own = partial(Covariance.norms, self, columns, root)
-        return np.concatenate([np.empty(0), *in_threads(own, slabs)])
+        """A slab of targets at a time. With few rows, a column z has the norm zᵀ G z."""
+        by_gram = len(self.shares) <= min(FEW, len(columns), len(targets))
+        weighted = (
+            self._gram(columns, root) * np.sqrt(np.outer(self.shares, self.shares))
+            if by_gram
+            else None
+        )
+
+        def of_slab(slab: Array) -> Array:
+            if weighted is None:
+                block = self.block(columns, slab)
+                return np.asarray(root**2 @ np.square(block, out=block))
+            norms = np.empty(len(slab))
+            for part, at, own in self._split(slab):
+                z = part.take(own).T
+                norms[at] = (z * (z @ weighted)).sum(axis=1)
+            return np.maximum(norms, 0.0)
+
+        cells = len(targets) * (len(self.shares) if by_gram else len(columns))
+        slabs = np.array_split(targets, min(len(targets), -(-cells // SLAB_CELLS)))
+        return np.concatenate(in_threads(of_slab, slabs))
 
     def overlaps(self, groups: list[tuple[Array, Array]]) -> Array:
         if len(self.shares) > min(FEW, sum(len(at) for at, _ in groups)):
@@ -143,28 +145,13 @@ class RowCovariance(Covariance):
                 f"A table of {rows:,} rows and {width:,} columns has too many axes to keep them "
                 "all. Give a number in `n_components`."
             )
-        (part, _, own), *others = self._split(columns)
-
-        def operator(block: Array) -> Array:
-            if others:
-                return np.asarray(
-                    self.times(columns, block * root[:, None], columns) * root[:, None]
-                )
-            spread = np.zeros((len(part.keys), block.shape[1]))
-            spread[own] = block * root[:, None]
-            return np.asarray(part.there_and_back(spread, self.shares)[own] * root[:, None])
-
-        return self._by_lanczos(operator, columns, noise[columns] * root**2, count)
+        return self._by_lanczos(columns, root, noise, count)
 
     def _gram(self, columns: Array, root: Array) -> Array:
         """The scalar products of the centred rows, each multiplied by the root of its share."""
         total: Any = 0.0
         for part, at, own in self._split(columns):
-            matrix = part.take(own)
-            if sparse.issparse(matrix):
-                total = total + ((matrix * root[at] ** 2) @ matrix.T).toarray()
-            else:
-                total = total + gram(matrix.T, root[at])
+            total = total + part.gram(own, root[at])
         total -= self.shares @ total
         total -= (total @ self.shares)[:, None]
         return np.asarray(total * np.sqrt(np.outer(self.shares, self.shares)))
@@ -180,9 +167,7 @@ class RowCovariance(Covariance):
         if not values.size:
             return Spectrum(values, np.empty((len(columns), 0)))
         lost = len(values) < len(roots) - 1 or values[-1] * solver.GRADED < values[0]
-        if lost and variances.max() > solver.GRADED * variances[variances > noise].min(
-            initial=np.inf
-        ):
+        if lost and solver.graded(variances, noise):
             factor = self._transposed(columns, np.diagflat(roots)) * root[:, None]
             values, vectors = solver.of_factor(factor)
             real = values > noise @ vectors**2

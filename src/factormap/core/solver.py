@@ -28,10 +28,9 @@ def decompose(
     the matrix is one of covariances, whose diagonal may span many orders of magnitude.
     """
     variances = matrix.diagonal()
-    varying = variances > noise
-    if not varying.any():
+    if not (variances > noise).any():
         return np.empty(0), np.empty((len(matrix), 0))
-    if by_columns and variances.max() > GRADED * variances[varying].min():
+    if by_columns and graded(variances, noise):
         return of_factor(_cholesky(matrix, noise))
     if count is not None and len(matrix) > max(64, 4 * count):
         return _first_vectors(matrix, noise.max(), count)
@@ -39,6 +38,10 @@ def decompose(
     values, vectors = values[::-1], vectors[:, ::-1]
     real = values > 16 * EPSILON * values[0] + noise @ vectors**2
     return values[real], vectors[:, real]
+
+
+def graded(variances: Array, noise: Array) -> bool:
+    return bool(variances.max() > GRADED * variances.min(initial=np.inf, where=variances > noise))
 
 
 def _first_vectors(matrix: Array, noise: float, count: int) -> tuple[Array, Array]:
@@ -55,9 +58,8 @@ def _first_vectors(matrix: Array, noise: float, count: int) -> tuple[Array, Arra
             return values, np.empty((size, 0))
         wanted = (size - tie_end(values, min(count, len(values)) - 1), size - 1)
         vectors = eigh_tridiagonal(diagonal, beside, select="i", select_range=wanted)[1][:, ::-1]
-        vectors[1:] = lapack.dormqr("L", "N", reflectors[1:, :-1], scales, vectors[1:], 64 * size)[
-            0
-        ]
+        turned = lapack.dormqr("L", "N", reflectors[1:, :-1], scales, vectors[1:], 64 * size)
+        vectors[1:] = turned[0]
     return values, vectors
 
 
@@ -102,24 +104,26 @@ def orient(
     order and orthonormalised. On each axis the column that contributes most is then positive, and
     near-ties go to the first label.
     """
-    axes = np.empty((len(vectors), count))
-    axis = 0
-    while axis < count:
-        end = tie_end(values, axis)
-        space = vectors[:, axis:end]
-        if end == axis + 1:
-            axes[:, axis] = space[:, 0]
-        else:
-            rest, order = space.copy(), np.array(sorted(range(len(space)), key=label))
-            for tied in range(axis, min(end, count)):
-                lengths = np.linalg.norm(rest, axis=1)
-                first = order[np.argmax(lengths[order] > 1e-3 * lengths.max())]
-                direction = rest[first] / lengths[first]
-                axes[:, tied] = space @ direction
-                rest -= np.outer(rest @ direction, direction)
-        axis = end
-    for column in axes.T:
-        sizes = np.abs(column)
-        leader = min(np.flatnonzero(sizes >= sizes.max() * (1 - 1e-6)).tolist(), key=label)
-        column *= np.sign(column[leader])
-    return axes
+    axes = np.array(vectors[:, :count])
+    following = values[1 : count + 1]
+    end = 0
+    for axis in np.flatnonzero(following >= values[: len(following)] * (1 - TIED)).tolist():
+        if axis >= end:
+            end = tie_end(values, axis)
+            axes[:, axis:end] = _projections(vectors[:, axis:end], min(end, count) - axis, label)
+    sizes = np.abs(axes)
+    leading, leaders = sizes >= sizes.max(axis=0) * (1 - 1e-6), sizes.argmax(axis=0)
+    for axis in np.flatnonzero(leading.sum(axis=0) > 1).tolist():
+        leaders[axis] = min(np.flatnonzero(leading[:, axis]).tolist(), key=label)
+    return np.asarray(axes * np.sign(axes[leaders, np.arange(count)]))
+
+
+def _projections(space: Array, count: int, label: Callable[[int], tuple[str, str]]) -> Array:
+    rest, order = space.copy(), np.array(sorted(range(len(space)), key=label))
+    directions = np.empty((count, space.shape[1]))
+    for direction in directions:
+        lengths = np.linalg.norm(rest, axis=1)
+        first = order[np.argmax(lengths[order] > 1e-3 * lengths.max())]
+        direction[:] = rest[first] / lengths[first]
+        rest -= np.outer(rest @ direction, direction)
+    return np.asarray(space @ directions.T)

@@ -86,7 +86,8 @@ def observe(table: Table, settings: Settings, sample_weight: Any) -> Observed:
 
 def _with_reading_notes(plan: Plan, table: Table) -> Plan:
     used = {*plan.active.names, *plan.supplementary.names, plan.settings.weights}
-    return replace(plan, notes=table.notes(used) + plan.notes)
+    notes = table.notes(used)
+    return replace(plan, notes=notes + plan.notes) if notes else plan
 
 
 def observe_as_planned(table: Table, plan: Plan, weights: Weights) -> Observed:

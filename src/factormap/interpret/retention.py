@@ -38,7 +38,7 @@ def select_axes(
             "`select_axes` takes neither the Burt and joint variants, nor frequency groups, nor "
             f"more than {FEW:,} active columns and categories."
         )
-    values, total = solution.eigenvalues, solution.total_inertia
+    values, total = model._in_full.eigenvalues, solution.total_inertia
     counts = model._plan.settings.counts
     spectra = [np.ones(1)] * len(values) if counts else _own_spectra(solution)
     width = sum(map(len, spectra))

@@ -5,49 +5,27 @@ from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
-import pandas as pd
 from sklearn import get_config
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.exceptions import NotFittedError
 
 from factormap.core.batch import Array, Name
-from factormap.core.covariance import Covariance, MomentCovariance, Spectrum
-from factormap.core.moments import Moments
+from factormap.core.covariance import Covariance, Spectrum
 from factormap.data.conform import conform
 from factormap.data.inputs import as_table
 from factormap.data.plan import Plan
 from factormap.data.settings import Settings, check_count
 from factormap.data.weights import Weights
 from factormap.engines import fitting
-from factormap.engines.crosstab import Crosstab
 from factormap.engines.fitting import Observed
 from factormap.errors import DataError, suggestion, warn
 from factormap.methods import placing, rebuilding, solving, supplementing
-from factormap.results import tables
-from factormap.results.cloud import Cloud
-from factormap.results.overview import Summarised, headline, shown_eigenvalues
-from factormap.results.roles import Columns, Role
+from factormap.methods.fitted import Fit, Fitted, UnsolvedError
+from factormap.results.roles import Columns
 from factormap.results.solution import Metric, Problem, Solution
 
 
-@dataclass(frozen=True)
-class Fit:
-    """All that a model has learnt. After `partial_fit`, the solution waits until it is needed."""
-
-    plan: Plan
-    moments: Moments | None
-    """None for a table that was analysed from its rows."""
-    solution: Solution | None = None
-    crossing: Crosstab | None = None
-    """For a CA of two categorical columns, their counts."""
-
-
-class UnsolvedError(DataError, AttributeError):
-    """The batches so far have no solution. To `hasattr`, the results do not exist yet."""
-
-
 @dataclass(eq=False, repr=False)
-class Analysis(Summarised, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class Analysis(Fitted, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """A geometric analysis of a table, as a scikit-learn transformer."""
 
     n_components: int | None = 5
@@ -124,8 +102,7 @@ class Analysis(Summarised, TransformerMixin, BaseEstimator):  # type: ignore[mis
         if size <= 1 + 1e-9 and not plan.settings.counts:
             raise DataError(
                 f"The weights amount to {size:.3g} observations, but an analysis needs more than "
-                "one. "
-                "Frequency weights must be counts, and no row may hold all the weight."
+                "one. Frequency weights must be counts, and no row may hold all the weight."
             )
         columns = replace(columns, margins=margins)
         return Problem(
@@ -138,32 +115,6 @@ class Analysis(Summarised, TransformerMixin, BaseEstimator):  # type: ignore[mis
             if line.warns:
                 warn(line.text)
         return Fit(observed.plan, observed.moments, solution)
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return "_fit" in vars(self)
-
-    @property
-    def _plan(self) -> Plan:
-        if not self.__sklearn_is_fitted__():
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call `fit` first.")
-        return self._fit.plan
-
-    def _moments(self, purpose: str) -> Moments:
-        if self._plan and self._fit.moments is None:
-            raise UnsolvedError(
-                f"This model cannot {purpose}: it keeps no cross-products, because its table was "
-                "sparse, imputed or very wide."
-            )
-        assert self._fit.moments is not None
-        return self._fit.moments
-
-    def _active_covariances(self) -> Array:
-        """With divisor N."""
-        solution = self._solution
-        if "covariances" in solution.extras:
-            return np.array(solution.extras["covariances"])
-        active = solution.columns.active
-        return MomentCovariance(self._moments("list them")).block(active, active)
 
     @property
     def _solution(self) -> Solution:
@@ -273,85 +224,3 @@ class Analysis(Summarised, TransformerMixin, BaseEstimator):  # type: ignore[mis
         tags.input_tags.allow_nan = getattr(self, "missing", "error") != "error"
         tags.input_tags.sparse = True
         return tags
-
-    # Results
-
-    def _overview(self) -> tuple[str, pd.DataFrame, list[str]] | None:
-        if not self.__sklearn_is_fitted__() or not hasattr(self, "eigenvalues_"):
-            return None
-        return (
-            headline(type(self).__name__, self._solution),
-            shown_eigenvalues(self.eigenvalues_),
-            self.notes_,
-        )
-
-    @property
-    def eigenvalues_(self) -> pd.DataFrame:
-        """Each axis's eigenvalue, and its share of the total inertia."""
-        return tables.eigenvalues(self._solution.eigenvalues, self.total_inertia_)
-
-    @property
-    def singular_values_(self) -> Array:
-        """The square roots of the eigenvalues."""
-        return np.sqrt(self._solution.eigenvalues)
-
-    @property
-    def total_inertia_(self) -> float:
-        return self._solution.total_inertia
-
-    @property
-    def n_components_(self) -> int:
-        """The number of axes kept."""
-        return self._solution.count
-
-    @property
-    def notes_(self) -> list[str]:
-        """Each thing that was inferred, dropped, binned or filled in."""
-        return [line.text for line in self._solution.notes]
-
-    @property
-    def variable_labels_(self) -> dict[Name, str]:
-        """The wording of the variables, from an SPSS, Stata or SAS file."""
-        return dict(self._plan.titles)
-
-    def _numbers(self, role: Role, counts: bool) -> Array:
-        """The columns of counts with this role, or the other numbers."""
-        columns, counted = self._solution.columns, set(self._plan.counts)
-        at = columns.where(role, numbers=True)
-        return at[[(name in counted) == counts for name in columns.names(at)]]
-
-    @property
-    def variables_(self) -> Cloud:
-        """The active numeric variables."""
-        return tables.variables(self._solution, Role.ACTIVE, self._numbers(Role.ACTIVE, False))
-
-    @property
-    def supplementary_variables_(self) -> Cloud:
-        at = self._numbers(Role.SUPPLEMENTARY, False)
-        return tables.variables(self._solution, Role.SUPPLEMENTARY, at)
-
-    def _categories(self, role: Role) -> Cloud:
-        return tables.categories(self._solution, role)
-
-    @property
-    def categories_(self) -> Cloud:
-        """The active categories."""
-        return self._categories(Role.ACTIVE)
-
-    @property
-    def supplementary_categories_(self) -> Cloud:
-        return self._categories(Role.SUPPLEMENTARY)
-
-    @property
-    def passive_categories_(self) -> Cloud:
-        return self._categories(Role.PASSIVE)
-
-    @property
-    def eta2_(self) -> pd.DataFrame:
-        """The squared correlation ratio of each categorical variable with each axis."""
-        return tables.eta2(self._solution)
-
-    @property
-    def variable_contributions_(self) -> pd.DataFrame:
-        """The share of each axis's variance that each active variable accounts for."""
-        return tables.variable_contributions(self._solution)

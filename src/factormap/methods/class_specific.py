@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from factormap.core.batch import Array
 from factormap.data.conform import conform
@@ -17,24 +16,32 @@ from factormap.data.weights import Weights
 from factormap.engines import fitting
 from factormap.engines.selecting import rows_with
 from factormap.errors import DataError, Note, plural
-from factormap.methods.base import Analysis, Fit
+from factormap.methods.base import Analysis
+from factormap.methods.fitted import Fit
 from factormap.methods.mca import MCA
+from factormap.methods.variants import Indicator
 from factormap.results.roles import Columns, Role
-from factormap.results.solution import Metric, standardising
+from factormap.results.solution import Metric, Problem, Solution, standardising
+
+
+class Subcloud(Indicator):
+    """Modified rates do not apply to a subcloud."""
+
+    @property
+    def adjusted(self) -> Array:
+        return np.full(len(self.solution.eigenvalues), np.nan)
+
+    def modified_rates(self) -> dict[str, Array]:
+        return {}
 
 
 class ClassSpecificMCA(MCA):
     """What `class_specific` returns. `rows` takes the rows of the subcloud."""
 
-    @property
-    def eigenvalues_(self) -> pd.DataFrame:
-        """The eigenvalues and their shares. Modified rates do not apply to a subcloud."""
-        return super().eigenvalues_[["eigenvalue", "share", "cumulative"]]
+    def _variant(self, solution: Solution) -> Indicator:
+        return Subcloud(solution)
 
-    def _adjusted(self) -> Array:
-        return np.full(len(self._solution.eigenvalues), np.nan)
-
-    def _solve(self, problem: Any) -> Any:
+    def _solve(self, problem: Problem) -> Solution:
         raise DataError("A class-specific analysis is fitted by `class_specific`, from its MCA.")
 
 

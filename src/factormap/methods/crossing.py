@@ -21,7 +21,8 @@ from factormap.engines import fitting, spark
 from factormap.engines.crosstab import Crosstab, crosstab, ordered
 from factormap.engines.local import each
 from factormap.errors import DataError, Note, listing, plural, warn
-from factormap.methods.base import Analysis, Fit
+from factormap.methods.base import Analysis
+from factormap.methods.fitted import Fit
 from factormap.results import tables
 
 DENSE_CELLS = 2**22

@@ -17,18 +17,16 @@ from factormap.results.solution import Metric, Problem, Solution
 MOST_ROUNDS = 10_000
 
 
-def solve(problem: Problem, metric: Metric, rank: int | None) -> Solution:
+def solve(problem: Problem, metric: Metric, count: int | None) -> Solution:
     active, margins = problem.columns.active, problem.columns.margins
     places = {name: q for q, name in enumerate(problem.columns.names(active))}
-    if rank is None or len(places) < 2 or len(active) > FEW:
+    if count is None or len(places) < 2 or len(active) > FEW:
         raise DataError(
             'variant="joint" needs a number in `n_components`, two questions or more, and at most '
             f"{FEW:,} active categories."
         )
-    root, questions = (
-        metric.root(active),
-        np.array([places[q] for q in problem.columns.names(active)]),
-    )
+    root = metric.root(active)
+    questions = np.array([places[q] for q in problem.columns.names(active)])
     own = questions[:, None] == questions
     burt = problem.covariance.block(active, active) * root * root[:, None]
     between = np.square(burt[~own]).sum()
@@ -37,10 +35,10 @@ def solve(problem: Problem, metric: Metric, rank: int | None) -> Solution:
 
     refitted, noise, notes = burt.copy(), problem.noise[active] * root**2, []
     for _ in range(MOST_ROUNDS):
-        values, vectors = decompose(refitted, noise, rank, by_columns=False)
-        count = min(rank, len(values))
-        axes = orient(values, vectors, count, lambda j: margins.label(active[j]))
-        fitted = (axes * values[:count]) @ axes.T
+        values, vectors = decompose(refitted, noise, count, by_columns=False)
+        rank = min(count, len(values))
+        axes = orient(values, vectors, rank, lambda j: margins.label(active[j]))
+        fitted = (axes * values[:rank]) @ axes.T
         moved = np.abs(fitted - refitted)[own].max()
         refitted[own] = fitted[own]
         if moved < 1e-13:
@@ -56,7 +54,7 @@ def solve(problem: Problem, metric: Metric, rank: int | None) -> Solution:
     solution = problem.describe(metric, Spectrum(row_variances, axes), exact=False)
     squares = np.square(refitted).sum(axis=0)
     extras = {
-        "roots": values[:count],
+        "roots": values[:rank],
         "total": np.array(squares.sum()),
         "norms": squares / metric.weight[active],
         "explained": np.array(1 - np.square((burt - fitted)[~own]).sum() / between),

@@ -46,7 +46,7 @@ def supplement(
         observed.plan,
         observed.moments,
         solve(
-            model, observed, partial(_redescribed, model, model._solution), model._solution.imputer
+            model, observed, partial(_redescribed, model, model._in_full), model._solution.imputer
         ),
     )
 

@@ -84,8 +84,8 @@ def assign_roles(plan: Plan, margins: Margins) -> tuple[Columns, list[Note]]:
 
 def _number_roles(plan: Plan, margins: Margins, roles: Array) -> tuple[Array, dict[Name, str]]:
     numbers, keys = np.flatnonzero(margins.is_number), margins.keys
-    active, described = np.split(numbers, [len(plan.active.numbers)])
-    roles[active], roles[described] = Role.ACTIVE, Role.SUPPLEMENTARY
+    active = numbers[: len(plan.active.numbers)]
+    roles[numbers], roles[active] = Role.SUPPLEMENTARY, Role.ACTIVE
     if plan.settings.subset is not None:
         roles[active] = Role.PASSIVE
         roles[[margins.position[name, None] for name in plan.settings.subset]] = Role.ACTIVE

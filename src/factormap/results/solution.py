@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from factormap.core.batch import Array
-from factormap.core.covariance import Covariance, Margins, Spectrum
+from factormap.core.batch import Array, Name
+from factormap.core.covariance import Covariance, Margins, MomentCovariance, Spectrum
 from factormap.core.imputation import Imputer
+from factormap.core.moments import Moments
 from factormap.core.projection import ImputingProjection, Projection
 from factormap.core.solver import orient
 from factormap.errors import DataError, Note, listing
@@ -99,6 +100,16 @@ class Solution:
             return Projection(*arguments)
         return ImputingProjection(*arguments, self.imputer)
 
+    def in_full(self, moments: Moments, single: list[Name]) -> "Solution":
+        """This solution with every eigenvalue, unless the columns are too many."""
+        active, noise = self.columns.active, self.margins.noise(single)
+        if (values := MomentCovariance(moments).eigenvalues(active, self.root, noise)) is None:
+            return self
+        further = values[self.count : self.margins.sample.rows - 1] * self.inflation
+        # Rounding must not lift a tied axis above the last that was kept.
+        further = np.minimum(further, self.eigenvalues[-1])
+        return replace(self, eigenvalues=np.append(self.eigenvalues, further), complete=True)
+
     def flipped(self, signs: Array) -> "Solution":
         return replace(
             self,
@@ -176,7 +187,8 @@ class Problem:
 
         norms = np.zeros(len(margins.keys))
         levels = columns.where(Role.ACTIVE, Role.PASSIVE, Role.SUPPLEMENTARY, numbers=False)
-        norms[levels] = covariance.norms(active, root, levels) / margins.centre[levels] ** 2
+        if levels.size:
+            norms[levels] = covariance.norms(active, root, levels) / margins.centre[levels] ** 2
         return Solution(
             columns,
             *metric,

@@ -47,7 +47,9 @@ DATE = (
     rf"[-/., ]{{1,2}}(?P<c>\d{{1,4}})(?:(?:t|,? ){CLOCK} ?"
     r"(?:z|utc|(?P<east>[+-]\d\d):?(?P<more>\d\d)?)?)?$"
 )
-FIGURE_WORDS = re.compile(f"({'|'.join(MONTH_NUMBERS)}|st|nd|rd|th|t|am|pm|z|utc|e|inf|infinity){{1,3}}")
+FIGURE_WORDS = re.compile(
+    f"({'|'.join(MONTH_NUMBERS)}|st|nd|rd|th|t|am|pm|z|utc|e|inf|infinity){{1,3}}"
+)
 """The letters that a number, a date or a time may hold."""
 NOTHING = pa.scalar("")
 

@@ -79,7 +79,9 @@ class Evidence:
             self.odd or other.odd,
             self.units | other.units,
             self.absent | other.absent,
-            self.tallies if len(self.tallies) > MOST_LEVELS else _added(self.tallies, other.tallies),
+            self.tallies
+            if len(self.tallies) > MOST_LEVELS
+            else _added(self.tallies, other.tallies),
         )
 
     @cached_property
@@ -103,7 +105,11 @@ class Evidence:
 
 def _added(*tallies: pa.Table) -> pa.Table:
     groups = pa.concat_tables(tallies).group_by("spelling", use_threads=False)  # keeps their order
-    return groups.aggregate([("rows", "sum")]).rename_columns({"rows_sum": "rows"}).cast(NO_TALLIES.schema)
+    return (
+        groups.aggregate([("rows", "sum")])
+        .rename_columns({"rows_sum": "rows"})
+        .cast(NO_TALLIES.schema)
+    )
 
 
 def _readings(text: pa.Array, among: frozenset[str] | None) -> dict[str, pa.Array]:
@@ -111,7 +117,7 @@ def _readings(text: pa.Array, among: frozenset[str] | None) -> dict[str, pa.Arra
     first = text[0].as_py()
     if first.lstrip("-").isdigit() and not (whole := cells.integers(text)).null_count:
         return dict.fromkeys(["integer", ".", ","], whole)
-    read = {}
+    read: dict[str, pa.Array] = {}
     for name in cells.possible_readings(first):
         reading = cells.READINGS[name]
         if among is not None and name not in among:
