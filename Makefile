@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test test-bounds test-cluster test-install lint docs bench lock
+.PHONY: demo test test-bounds test-cluster test-install lint docs bench sweep lock
 
 demo: $(READY)
 	mkdir -p build
@@ -35,6 +35,9 @@ lint: $(READY)
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks $(JOBS)
+
+sweep: $(READY)
+	$(BIN)/python -m benchmarks.sweep $(JOBS)
 
 # Needs uv.
 lock:

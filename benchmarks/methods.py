@@ -14,7 +14,7 @@ from sklearn import decomposition
 
 import factormap as fm
 from benchmarks.harness import Race, job
-from benchmarks.tables import measurements, survey, word_counts
+from benchmarks.tables import measurements, mixed, numbers, survey, weights, word_counts
 
 
 def _mca_fit(table, target, **arguments):
@@ -31,8 +31,7 @@ def mca_fit():
 @job
 def mca_fit_weighted():
     """The same, weighted (the peer unweighted)"""
-    weights = np.random.default_rng(0).uniform(0.2, 3, 10**6)
-    return _mca_fit(survey(10**6, 30), "150×", sample_weight=weights)
+    return _mca_fit(survey(10**6, 30), "150×", sample_weight=weights(10**6))
 
 
 @job
@@ -82,7 +81,7 @@ def first_call():
 @job
 def famd_fit():
     """FAMD fit, 100k × (20 categorical + 20 numeric)"""
-    table = survey(100_000, 20).join(pd.DataFrame(measurements(100_000, 20)).add_prefix("x"))
+    table = mixed(100_000, 20, 20)
     return Race(
         lambda: fm.FAMD().fit(table),
         {"prince": lambda: prince.FAMD(n_components=5).fit(table)},
@@ -93,7 +92,7 @@ def famd_fit():
 @job
 def mfa_fit():
     """MFA fit, 100k × 4 groups of 5 numbers"""
-    table = pd.DataFrame(measurements(100_000, 20)).add_prefix("x")
+    table = numbers(100_000, 20)
     groups = {f"g{g}": list(table.columns[5 * g : 5 * g + 5]) for g in range(4)}
     peers = {"prince": lambda: prince.MFA(n_components=5).fit(table, groups=groups)}
     return Race(lambda: fm.MFA(groups=groups).fit(table), peers, "20×")
@@ -118,8 +117,19 @@ def wide_pca_both_many():
 
 @job
 def wide_pca_noise():
-    """The same on pure noise, where the peer is far from converged"""
-    return _wide_pca(np.random.default_rng(0).normal(size=(10_000, 5000)), "")
+    """The same on pure noise, where the first peer is far from converged"""
+    table = np.random.default_rng(0).normal(size=(10_000, 5000))
+    race = _wide_pca(table, "1× the converged peer")
+    race.peers["ARPACK"] = lambda: decomposition.PCA(5, svd_solver="arpack").fit(table)
+    return race
+
+
+@job
+def wide_pca_every_eigenvalue():
+    """PCA fit and every eigenvalue, 2,000 × 1,000"""
+    table, exact = measurements(2000, 1000), decomposition.PCA(svd_solver="covariance_eigh")
+    peers = {"scikit-learn, exact": lambda: exact.fit(table)}
+    return Race(lambda: fm.PCA(scale=False).fit(table).eigenvalues_, peers, "1×")
 
 
 def _sparse_ca(table):

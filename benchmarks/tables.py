@@ -39,3 +39,20 @@ def word_counts(rows, columns, cells, topics, seed=0):
 
 def with_gaps(table):
     return table.mask(np.random.default_rng(0).random(table.shape) < 0.05)
+
+
+def numbers(rows, columns):
+    return pd.DataFrame(measurements(rows, columns)).add_prefix("x")
+
+
+def mixed(rows, questions=10, columns=10):
+    return survey(rows, questions).join(numbers(rows, columns))
+
+
+def counts(rows, columns):
+    means = np.exp(measurements(rows, columns) / 2)
+    return pd.DataFrame(1 + np.random.default_rng(0).poisson(means)).add_prefix("x")
+
+
+def weights(rows):
+    return np.random.default_rng(0).uniform(0.2, 3, rows)

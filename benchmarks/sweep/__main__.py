@@ -4,6 +4,7 @@ import sys
 import warnings
 from contextlib import redirect_stdout
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 from benchmarks.harness import seconds
@@ -11,6 +12,9 @@ from benchmarks.sweep.cases import CASES
 
 LONGEST = 20
 """A peer is not run where its last time, grown with the rows, would pass this many seconds."""
+
+for module in ("fits", "rows", "after", "outside"):
+    import_module(f"benchmarks.sweep.{module}")
 
 verbose = "-v" in sys.argv
 words = [word for word in sys.argv[1:] if word != "-v"] or [""]

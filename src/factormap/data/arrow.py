@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from factormap.core.batch import Name
 from factormap.data.table import ANNOTATIONS, Chunk, MemoryTable, Table
-from factormap.data.values import Type, Values, arrow_type, decode, labels
+from factormap.data.values import Type, Values, arrow_type, decode, labels, to_frame
 
 Convert = Callable[[pa.Table], Any]
 """From an Arrow result to the library that the input came from."""
@@ -45,7 +45,7 @@ class _Schema(Table):
             column if self.types[name] is Type.CATEGORY else decode(column)
             for name, column in zip(self.names, table.columns, strict=True)
         ]
-        frame = pa.table(columns, self.names).to_pandas()
+        frame = to_frame(pa.table(columns, self.names))
         return frame.astype(dict.fromkeys(self._categoricals & self.types.keys(), "category"))
 
     def replaced(self, columns: dict[Name, pd.Series]) -> Any:
@@ -90,7 +90,8 @@ class ArrowTable(_Schema, MemoryTable):
         self.rows, self._table = table.num_rows, table
 
     def column(self, name: Name, rows: slice) -> Values:
-        return self._table.column(name)[rows]
+        column = self._table.column(name)
+        return column if rows == slice(0, self.rows) else column[rows]
 
     def to_arrow(self) -> pa.Table:
         return self._table

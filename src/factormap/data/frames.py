@@ -72,10 +72,12 @@ class ArrayTable(MemoryTable):
         return self._array[rows, selector([self._positions[name] for name in names])]
 
     def to_pandas(self) -> pd.DataFrame:
-        return pd.DataFrame(self._array, columns=self.names)
+        return pd.DataFrame(self._array, self.row_labels(), self.names, copy=True)
 
     def like(self, frame: pd.DataFrame) -> Any:
-        return np.require(frame.to_numpy(), requirements="W")
+        array = frame.to_numpy()
+        array.flags.writeable = True  # pandas guards its frame, which nothing else holds
+        return array
 
 
 class SparseTable(ArrayTable):
@@ -110,8 +112,8 @@ class SparseTable(ArrayTable):
         return self._array if whole else super().matrix(names, rows)
 
 
-class LabelledSparseTable(SparseTable):
-    """A sparse matrix that stands for a pandas frame."""
+class LabelledTable(ArrayTable):
+    """A matrix that stands for a pandas frame."""
 
     named = True
 
@@ -124,6 +126,10 @@ class LabelledSparseTable(SparseTable):
 
     def like(self, frame: pd.DataFrame) -> Any:
         return frame
+
+
+class LabelledSparseTable(LabelledTable, SparseTable):
+    pass
 
 
 class Annotations(dict[Any, Any]):
@@ -169,7 +175,8 @@ class PandasTable(MemoryTable):
         ):
             return super().matrix(names, rows)
         # pandas hands over columns that it stores together without a copy.
-        block = self._frame.iloc[rows].iloc[:, selector(positions)]
+        block = self._frame if rows == slice(0, self.rows) else self._frame.iloc[rows]
+        block = block if names == self.names else block.iloc[:, selector(positions)]
         return np.asarray(block.to_numpy(None if len(dtypes) == 1 else float))
 
     def declared_levels(self, name: Name) -> list[str] | None:

@@ -86,7 +86,8 @@ def _duckdb(relation: Any) -> Table:
 
     def scan(names: list[Name], rows: int) -> pa.RecordBatchReader:
         quoted = ('"' + str(name).replace('"', '""') + '"' for name in names)
-        return pa.RecordBatchReader.from_stream(relation.select(", ".join(quoted)))
+        columns = relation.select(", ".join(quoted))
+        return (getattr(columns, "to_arrow_reader", None) or columns.fetch_arrow_reader)(rows)
 
     # DuckDB's only dictionaries are enumerations, whose order is declared.
     fields = [
@@ -143,5 +144,5 @@ def _array(data: Any, names: list[Name] | None) -> Table:
     if array.dtype.kind in "biuf":
         native = array.dtype.newbyteorder("=") if array.dtype.char not in "eg" else float
         return ArrayTable(array.astype(native, copy=False), names)
-    frame = pd.DataFrame(array, dtype=object if array.dtype.kind in "OSU" else None)
+    frame = pd.DataFrame(array, dtype=object if array.dtype.kind in "OSU" else None, copy=True)
     return _ObjectArray(frame if names is None else frame.set_axis(names, axis=1))

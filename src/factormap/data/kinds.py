@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 from itertools import islice
 
 import numpy as np
@@ -19,7 +20,7 @@ from factormap.errors import DataError, listing
 
 MOST_CODES = 20
 """Up to this many distinct whole numbers are answer codes, not measurements."""
-HEAD = 64
+HEAD = 32
 """So many rows usually show that numbers are no codes, without a label for each."""
 FEW_LEVELS = 50
 """Text with no more levels than this is never taken for free text."""
@@ -109,6 +110,7 @@ class Column:
         return not self.named and id_like(self.name)
 
 
+@lru_cache(2**15)
 def id_like(name: Name) -> bool:
     if not isinstance(name, str):
         return False

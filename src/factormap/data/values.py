@@ -107,6 +107,23 @@ def labels(values: pa.Array) -> list[str]:
     return [label(value) for value in listed]
 
 
+def to_series(values: pa.Array | pa.ChunkedArray) -> pd.Series:
+    """Whole numbers with gaps become floats, unless those have too few digits for them."""
+    long = pa.types.is_integer(values.type) and values.type.bit_width == 64 and values.null_count
+    if long and any(abs(end or 0) > 2**53 for end in pc.min_max(values).as_py().values()):
+        exact = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
+        return values.to_pandas(types_mapper=exact.get)
+    return values.to_pandas()
+
+
+def to_frame(table: pa.Table) -> pd.DataFrame:
+    frame = table.to_pandas()
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if column.null_count and pa.types.is_integer(column.type):
+            frame[name] = to_series(column)
+    return frame
+
+
 def natural_key(level: str) -> tuple[int, float, list[int | str], str]:
     """Numbers by value, then words, with their digits by value too; the missing level is last."""
     if NUMBER.fullmatch(level):
@@ -250,15 +267,16 @@ def as_numbers(values: Values, name: Name) -> Array:
     if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
         return values
     if isinstance(values, pa.Array | pa.ChunkedArray):
+        if pa.types.is_floating(values.type) or pa.types.is_integer(values.type):
+            return np.asarray(values.to_numpy(zero_copy_only=False))
         if arrow_type(getattr(values.type, "value_type", values.type)) is not Type.TEXT:
             values = decode(values)
         kind = arrow_type(values.type)
         if kind in TEMPORAL:
             return np.asarray(_microseconds(values) / MICROSECONDS_A_DAY)
         if kind in NUMERIC or kind in (Type.BOOLEAN, Type.EMPTY):
-            if not (pa.types.is_floating(values.type) or pa.types.is_integer(values.type)):
-                values = values.cast(pa.float64())
-            return np.asarray(values)
+            plain = pa.types.is_floating(values.type) or pa.types.is_integer(values.type)
+            return np.asarray(values if plain else values.cast(pa.float64()))
     coded = as_levels(values, name)
     used = np.bincount(clipped(coded).astype(np.intp), minlength=len(coded.labels))
     levels = [level if count else "0" for level, count in zip(coded.labels, used, strict=False)]

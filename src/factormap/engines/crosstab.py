@@ -4,8 +4,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-import pandas as pd
-from scipy import sparse
 
 from factormap.core.batch import MOST_LEVELS, Array, Name, too_many_levels
 from factormap.data.table import Chunk, Table
@@ -31,43 +29,52 @@ class Crosstab:
     @classmethod
     def of(cls, names: tuple[Name, Name], weights: Weights, chunk: Chunk) -> "Crosstab":
         down, across = (as_levels(chunk.column(name), name) for name in names)
-        cells, given = np.array([clipped(down), clipped(across)], np.intp), weights(chunk)
-        complete = (cells[0] < len(down.labels)) & (cells[1] < len(across.labels))
-        counts = np.ones(len(chunk)) if given is None else given
-        found = cls(
-            names,
-            (down.labels, across.labels),
-            cells[:, complete],
-            counts[complete],
-            int((~complete).sum()),
-        )
-        return found._summed()
+        given, levels = weights(chunk), (down.labels, across.labels)
+        shape = len(down.labels) + 1, len(across.labels) + 1  # the last of each is for the gaps
+        flat = clipped(down).astype(np.intp) * shape[1] + clipped(across).astype(np.intp)
+        cells, records, counts = _tallied(flat, given, shape)
+        complete = (cells[0] < shape[0] - 1) & (cells[1] < shape[1] - 1)
+        incomplete = int(records[~complete].sum())
+        return cls(names, levels, cells[:, complete], counts[complete], incomplete)._checked()
 
-    def _summed(self) -> "Crosstab":
+    def _checked(self) -> "Crosstab":
         for name, levels in zip(self.names, self.levels, strict=True):
             if len(levels) > MOST_LEVELS:
                 raise too_many_levels(name, levels)
-        matrix = self.matrix().tocoo()
-        return replace(self, cells=np.array(matrix.coords, np.intp), counts=matrix.data)
-
-    def matrix(self) -> sparse.csr_array:
-        return sparse.csr_array((self.counts, tuple(self.cells)), tuple(map(len, self.levels)))
+        return self
 
     def relabelled(self, rows: list[str], columns: list[str]) -> "Crosstab":
         """Over these levels, which include all that have a count."""
-        cells = [
-            pd.Index(new, dtype=object).get_indexer(old)[codes]
-            for new, old, codes in zip((rows, columns), self.levels, self.cells, strict=True)
-        ]
-        return replace(self, levels=(rows, columns), cells=np.array(cells, np.intp))
+        cells = np.empty_like(self.cells)
+        for side, levels in enumerate([rows, columns]):
+            position = {level: k for k, level in enumerate(levels)}
+            recode = np.array([position.get(level, -1) for level in self.levels[side]], np.intp)
+            cells[side] = recode[self.cells[side]]
+        return replace(self, levels=(rows, columns), cells=cells)
 
     def merge(self, other: "Crosstab") -> "Crosstab":
         rows, columns = (
             list(dict.fromkeys(a + b)) for a, b in zip(self.levels, other.levels, strict=True)
         )
-        a, b = self.relabelled(rows, columns), other.relabelled(rows, columns)
-        both = np.hstack([a.cells, b.cells]), np.concatenate([a.counts, b.counts])
-        return Crosstab(self.names, a.levels, *both, a.incomplete + b.incomplete)._summed()
+        a, b = self.relabelled(rows, columns)._checked(), other.relabelled(rows, columns)
+        down, across = np.hstack([a.cells, b.cells])
+        both, shape = np.concatenate([a.counts, b.counts]), (len(rows), len(columns))
+        cells, _, counts = _tallied(down * len(columns) + across, both, shape)
+        return Crosstab(self.names, a.levels, cells, counts, a.incomplete + b.incomplete)
+
+
+def _tallied(
+    flat: Array, weights: Array | None, shape: tuple[int, int]
+) -> tuple[Array, Array, Array]:
+    """From the flat positions of records: the cells that occur, their records and their weights."""
+    if shape[0] * shape[1] <= 4 * len(flat):
+        cells = np.arange(shape[0] * shape[1])
+    else:
+        cells, flat = np.unique(flat, return_inverse=True)
+    records = np.bincount(flat, minlength=len(cells))
+    counts = records * 1.0 if weights is None else np.bincount(flat, weights, len(cells))
+    seen = records > 0
+    return np.array(np.divmod(cells[seen], max(shape[1], 1))), records[seen], counts[seen]
 
 
 def crosstab(table: Table, names: tuple[Name, Name], weights: Weights) -> Crosstab:
@@ -86,7 +93,7 @@ def crosstab(table: Table, names: tuple[Name, Name], weights: Weights) -> Crosst
 def ordered(found: Crosstab, declared: list[list[str]]) -> Crosstab:
     sides = []
     for levels, codes, order in zip(found.levels, found.cells, declared, strict=True):
-        used = {levels[code] for code in np.unique(codes).tolist()}
+        used = {levels[code] for code in set(codes.tolist())}
         first = [level for level in dict.fromkeys(order) if level in used]
         sides.append(first + sorted(used.difference(first), key=natural_key))
     return found.relabelled(*sides)

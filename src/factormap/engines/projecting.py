@@ -10,7 +10,7 @@ from factormap.core.projection import Projection, Surprises
 from factormap.data.coder import Coder
 from factormap.data.plan import Variables
 from factormap.data.table import Chunk, Table
-from factormap.data.values import Coded, Type, as_levels, clipped, decode
+from factormap.data.values import Coded, Type, as_levels, clipped, decode, to_series
 from factormap.engines.local import each
 
 
@@ -84,9 +84,8 @@ def _labels(chunk: Chunk, name: Name) -> pd.Index:
     values = chunk.column(name)
     plain = chunk.table.types[name] in (Type.NUMBER, Type.TEXT, Type.DATE)
     if plain and not isinstance(values, Coded):
-        return pd.Index(
-            values if isinstance(values, np.ndarray) else decode(values).to_pandas(), name=name
-        )
+        own = values if isinstance(values, np.ndarray) else to_series(decode(values))
+        return pd.Index(own, name=name)
     coded = as_levels(values, name)
     return pd.Index(np.array([*coded.labels, None], dtype=object)[clipped(coded)], name=name)
 

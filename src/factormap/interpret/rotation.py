@@ -1,15 +1,17 @@
 """Varimax rotation."""
 
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 from factormap.core.batch import Array
+from factormap.core.machine import kernel
 from factormap.errors import DataError
+from factormap.interpret.arguments import solution_of
 from factormap.methods.base import Analysis
-from factormap.results.tables import ratio
+from factormap.results import tables
+from factormap.results.roles import Role
 
 
 @dataclass(frozen=True)
@@ -40,33 +42,48 @@ def varimax(model: Analysis, normalize: bool = True) -> Rotation:
     normalize : bool, default=True
         Give each variable the same say, however well the axes represent it (Kaiser).
     """
-    coordinates = model.variables_.coordinates
-    if coordinates.empty:
+    solution = solution_of(model)
+    at = model._numbers(Role.ACTIVE, counts=False)
+    if not at.size:
         raise DataError("`varimax` rotates active numeric variables, and this model has none.")
-    loadings = coordinates.to_numpy()
+    loadings = tables.standardised(solution, at)
     lengths = np.linalg.norm(loadings, axis=1, keepdims=True)
-    rotation = _rotation(ratio(loadings, lengths) if normalize else loadings / lengths.max())
-    rotation = rotation[:, np.argsort(-np.square(loadings @ rotation).sum(axis=0), kind="stable")]
-    rotated = loadings @ rotation
-    rotation *= np.where(rotated.max(axis=0) >= -rotated.min(axis=0), 1, -1)
-    factors = [f"factor{k + 1}" for k in range(len(rotation))]
-    turn = pd.DataFrame(rotation, coordinates.columns, factors)
-    return Rotation(coordinates @ turn, turn, ((coordinates @ turn) ** 2).sum().rename("variance"))
+    scaled = tables.ratio(loadings, lengths) if normalize else loadings / lengths.max()
+    _turn(scaled.T.copy(), turned := np.eye(solution.count))
+    rotated = loadings @ turned.T
+    variance = np.square(rotated).sum(axis=0)
+    signs = np.where(rotated.max(axis=0) >= -rotated.min(axis=0), 1, -1)
+    order = np.argsort(-variance, kind="stable")
+    factors = pd.Index([f"factor{k + 1}" for k in range(solution.count)])
+    variables = tables.variable_index(solution.columns.names(at))
+    return Rotation(
+        pd.DataFrame((rotated * signs)[:, order], variables, factors),
+        pd.DataFrame((turned.T * signs)[:, order], solution.dimensions, factors),
+        pd.Series(variance[order], factors, name="variance"),
+    )
 
 
-def _rotation(loadings: Array) -> Array:
-    """Kaiser's method: turn each plane in turn by its best angle, until none needs turning."""
-    count = len(loadings)
-    both = np.vstack([loadings, np.eye(loadings.shape[1])])
+@kernel
+def _turn(loadings: Array, rotation: Array) -> None:
+    """Kaiser's method: turn each plane by its best angle, until none needs turning.
+
+    Both arrays have a row for each factor.
+    """
+    count, variables = loadings.shape
     for _ in range(5000):
         largest = 0.0
-        for a, b in combinations(range(both.shape[1]), 2):
-            plane = both[:, a] + 1j * both[:, b]
-            squares = plane[:count] ** 2
-            spread = np.square(squares - squares.mean()).sum()
-            angle = np.angle(spread) / 4 if abs(spread) > 1e-14 else 0.0
-            turned = plane * np.exp(-1j * angle)
-            both[:, a], both[:, b], largest = turned.real, turned.imag, max(largest, abs(angle))
+        for a in range(count):
+            for b in range(a + 1, count):
+                squares = fourths = 0j
+                for j in range(variables):
+                    square = complex(loadings[a, j], loadings[b, j]) ** 2
+                    squares, fourths = squares + square, fourths + square * square
+                spread = fourths - squares * squares / variables
+                angle = np.angle(spread) / 4 if abs(spread) > 1e-14 * variables else 0.0
+                cos, sin, largest = np.cos(angle), np.sin(angle), max(largest, abs(angle))
+                for rows in loadings, rotation:
+                    for j in range(rows.shape[1]):
+                        x, y = rows[a, j], rows[b, j]
+                        rows[a, j], rows[b, j] = cos * x + sin * y, cos * y - sin * x
         if largest < 1e-12:
             break
-    return both[count:]

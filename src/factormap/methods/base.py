@@ -18,7 +18,7 @@ from factormap.data.weights import Weights
 from factormap.engines import fitting
 from factormap.engines.fitting import Observed
 from factormap.errors import DataError, suggestion, warn
-from factormap.methods import placing, rebuilding, solving, supplementing
+from factormap.methods import completing, placing, rebuilding, solving, supplementing
 from factormap.methods.fitted import Fit, Fitted, UnsolvedError
 from factormap.results.roles import Columns
 from factormap.results.solution import Metric, Problem, Solution
@@ -201,7 +201,7 @@ class Analysis(Fitted, TransformerMixin, BaseEstimator):  # type: ignore[misc]
         Unless ``missing="impute"``, a gap takes the mean or the commonest level. With `indicators`,
         the result is a pandas table of the numbers and of each level's imputed indicator.
         """
-        return rebuilding.complete(self._rows, X, indicators)
+        return completing.complete(self._rows, X, indicators)
 
     # scikit-learn
 

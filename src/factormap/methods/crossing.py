@@ -6,9 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from factormap.core.batch import Array, Name
-from factormap.data.frames import LabelledSparseTable, PandasTable
+from factormap.data.frames import LabelledSparseTable, LabelledTable
 from factormap.data.inputs import as_table
 from factormap.data.kinds import id_like
 from factormap.data.plan import Plan
@@ -178,11 +179,15 @@ def as_counts(crossing: Crosstab, columns: list[str] | None = None) -> Table:
         crossing = crossing.relabelled(
             crossing.levels[0], list(dict.fromkeys(columns + crossing.levels[1]))
         )
-    (rows, levels), matrix = crossing.levels, crossing.matrix()
-    index = pd.Index(rows, name=crossing.names[0])
+    (rows, levels), cells = crossing.levels, tuple(crossing.cells)
+    index, shape = pd.Index(rows, name=crossing.names[0]), (len(rows), len(levels))
     if len(rows) * len(levels) > DENSE_CELLS:
-        return LabelledSparseTable(matrix, list(levels), index)
-    return PandasTable(pd.DataFrame(matrix.toarray(), index, levels))
+        return LabelledSparseTable(
+            sparse.csr_array((crossing.counts, cells), shape), [*levels], index
+        )
+    matrix = np.zeros(shape)
+    matrix[cells] = crossing.counts
+    return LabelledTable(matrix, [*levels], index)
 
 
 def place_records(table: Table, name: Name, points: pd.DataFrame) -> Any:

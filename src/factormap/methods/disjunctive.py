@@ -1,10 +1,12 @@
 """The complete disjunctive table, for those who want to see it: no analysis builds it."""
 
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from factormap.core.batch import Key
 from factormap.data.coder import Coder
 from factormap.data.inputs import as_table
 from factormap.data.settings import Settings
@@ -31,21 +33,28 @@ def disjunctive(X: Any, transformed: bool = False) -> pd.DataFrame:
     table = as_table(X, reread=True)
     plan, covariance, *_ = fitting.observe(table, Settings(False, True), None)
     margins = covariance.margins
-    keys = [
+    seen = defaultdict(list)
+    for name, level in margins.keys:
+        seen[name].append(str(level))
+    keys: list[Key] = [
         (name, level)
         for name in plan.active.categoricals
-        for level in ordered_levels(plan, name, [str(k[1]) for k in margins.keys if k[0] == name])
+        for level in ordered_levels(plan, name, set(seen[name]))
     ]
-    position, coder = {key: j for j, key in enumerate(keys)}, Coder(plan, Weights())
-    indicators = np.zeros((margins.sample.rows, len(keys)), dtype=np.int64)
+    coder = Coder(plan, Weights())
+    indicators = np.zeros((len(keys), margins.sample.rows), np.int64)
+    columns = dict(zip(keys, indicators, strict=True))
 
     def fill(chunk: Chunk) -> None:
-        block = coder.block(chunk, plan.active)
-        rows = chunk.offset + np.arange(len(chunk))
+        block, rows = (
+            coder.block(chunk, plan.active),
+            slice(chunk.offset, chunk.offset + len(chunk)),
+        )
         for codes, (name, levels) in zip(block.codes, block.levels.items(), strict=True):
-            columns = np.array([position.get((name, level), 0) for level in levels])
-            indicators[rows, columns[codes]] = 1
+            for code, level in enumerate(levels):
+                if (name, level) in columns:
+                    columns[name, level][rows] = codes == code
 
     list(each(table, plan.active.names, fill))
-    values = indicators / indicators.mean(axis=0) - 1 if transformed else indicators
-    return pd.DataFrame(values, table.row_labels(), tables.category_index(list(keys)), copy=False)
+    values = indicators.T / indicators.mean(axis=1) - 1 if transformed else indicators.T
+    return pd.DataFrame(values, table.row_labels(), tables.category_index(keys), copy=False)

@@ -54,17 +54,14 @@ def parquet(path: Path) -> ArrowStream:
 
     def read(fragment: ds.ParquetFileFragment, names: list[Name], size: int) -> Iterator[pa.Table]:
         # File by file and without reading ahead, so that memory stays that of a few chunks.
-        stored = [name for name in names if name in fragment.physical_schema.names]
-        text = [
-            name
-            for name in stored
-            if arrow_type(fragment.physical_schema.field(name).type) is Type.TEXT
-        ]
+        own = fragment.physical_schema
+        stored = {name: own.field(name).type for name in names if own.get_field_index(name) >= 0}
+        text = [name for name, kind in stored.items() if arrow_type(kind) is Type.TEXT]
         constants = ds.get_partition_keys(fragment.partition_expression)
         with pq.ParquetFile(
             fragment.path, read_dictionary=text, buffer_size=2**18, pre_buffer=False
         ) as file:
-            for batch in file.iter_batches(size, columns=stored):
+            for batch in file.iter_batches(size, columns=list(stored)):
                 columns = []
                 for name in names:
                     kind = schema.field(name).type

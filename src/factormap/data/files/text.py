@@ -21,7 +21,7 @@ from factormap.data.files.grid import Grid
 from factormap.data.files.levels import MERGED, chosen_spellings, described, fold, respellings
 from factormap.data.files.spelling import MARKS, RIVALS, Evidence, Spelling
 from factormap.data.table import Chunk, Expectations, MisjudgedError, Table
-from factormap.data.values import Type, Values, as_dictionary, decode
+from factormap.data.values import Type, Values, as_dictionary, decode, to_frame
 from factormap.errors import DataError, Note, listing, note, plural
 
 SHORT_FILE = 16_384
@@ -200,19 +200,7 @@ class TextTable(Table):
         except MisjudgedError:
             self.settle(self.names)
             tables = list(in_order(decoded, self.chunks(self.names, 2**17)))
-        table = pa.concat_tables(tables, promote_options="permissive")
-        frame = table.to_pandas()
-        for name, column in zip(self.names, table.columns, strict=True):
-            if _rounded_by_pandas(column):
-                frame[name] = column.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
-        return frame
-
-
-def _rounded_by_pandas(column: pa.ChunkedArray) -> bool:
-    """Whole numbers with gaps become floats, which have too few digits for a long identifier."""
-    if column.type != pa.int64() or not column.null_count:
-        return False
-    return bool(pc.any(pc.greater(pc.abs(column), 2**53)).as_py())
+        return to_frame(pa.concat_tables(tables, promote_options="permissive"))
 
 
 def _example(evidence: Evidence, reading: str) -> str:

@@ -1,0 +1,104 @@
+"""A table with its gaps filled in, each row by the frozen model."""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from factormap.core.batch import Array, Name
+from factormap.core.imputation import Imputer
+from factormap.data.frames import PandasTable
+from factormap.data.inputs import as_table
+from factormap.data.plan import Plan, Variables
+from factormap.data.table import Chunk
+from factormap.data.values import Type, as_numbers, label
+from factormap.data.weights import Weights
+from factormap.engines.local import each
+from factormap.methods.placing import Rows
+from factormap.methods.rebuilding import active_columns, as_stored, by_variable
+from factormap.results import tables
+from factormap.results.solution import Solution
+
+
+def complete(rows: Rows, data: Any, indicators: bool) -> Any:
+    plan = rows.plan
+    table = rows.table(as_table(data, plan.columns, reread=True))
+    imputer = rows.solution.imputer or _by_means(plan, rows.solution)
+    at = [j for j, (name, _) in enumerate(imputer.keys) if name in table.types]
+    keys = [imputer.keys[j] for j in at]
+    variables = Variables(
+        [name for name, level in keys if level is None],
+        list(dict.fromkeys(name for name, level in keys if level is not None)),
+    )
+    coder, columns = rows.placer(table, Weights(), False, False).coder, by_variable(keys)
+
+    def completed(chunk: Chunk) -> tuple[dict[Name, Array], Array]:
+        block = coder.block(chunk, variables)
+        modelled = coder.read(chunk, variables).block if plan.counts else block
+        return block.missing(), (imputer.complete(modelled) + imputer.shift)[:, at]
+
+    def fills(chunk: Chunk) -> dict[Name, tuple[Array, Array]]:
+        """For each variable with gaps: their rows, and its columns' values there."""
+        gaps, values = completed(chunk)
+        return {
+            name: (chunk.offset + np.flatnonzero(mask), values[mask][:, columns[name]])
+            for name, mask in gaps.items()
+        }
+
+    if indicators:
+        values = [values for _, values in each(table, variables.names, completed)]
+        index = tables.category_index([(name, level or "") for name, level in keys])
+        return pd.DataFrame(np.vstack([np.empty((0, len(at))), *values]), table.row_labels(), index)
+    parts, frame, replaced = list(each(table, variables.names, fills)), table.to_pandas(), {}
+    for name, own in columns.items():
+        if found := [part[name] for part in parts if name in part]:
+            gaps, filled = (np.concatenate(side) for side in zip(*found, strict=True))
+            column, levels = frame[name].reset_index(drop=True), [keys[j][1] for j in own]
+            if levels == [None]:
+                replaced[name] = _with_numbers(column, gaps, filled[:, 0])
+            else:
+                likeliest = np.array(levels, dtype=object)[filled.argmax(axis=1)]
+                replaced[name] = _with_levels(column, gaps, likeliest, coder.plan)
+    return table.replaced(replaced)
+
+
+def _by_means(plan: Plan, solution: Solution) -> Imputer:
+    margins, at = solution.margins, active_columns(plan, solution, with_gaps=False)
+    keys, no_axes = [margins.keys[j] for j in at], np.empty((len(at), 0))
+    return Imputer(keys, margins.shift[at], margins.centre[at], no_axes, no_axes)
+
+
+def _with_numbers(column: pd.Series, gaps: Array, fills: Array) -> pd.Series:
+    stored = PandasTable(column.to_frame(0)).column(0, slice(None))
+    values = np.array(as_numbers(stored, column.name), dtype=float)
+    values[gaps] = fills
+    return pd.Series(values, copy=False)
+
+
+def _with_levels(column: pd.Series, gaps: Array, levels: Array, plan: Plan) -> pd.Series:
+    """In the column's own dtype, if that can hold the levels."""
+    codes, distinct = pd.factorize(levels)
+    fills = _values_of(distinct, column, plan)
+    source = np.arange(len(column))
+    source[gaps] = len(column) + codes
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        known = dict.fromkeys([*column.cat.categories, *fills.dropna()])
+        column = column.astype(pd.CategoricalDtype(list(known), column.cat.ordered))
+    with suppress(TypeError, ValueError):
+        own = fills.astype(column.dtype)
+        if plan.types.get(column.name) is not Type.BOOLEAN and own.astype(object).eq(fills).all():
+            return pd.concat([column, own], ignore_index=True).take(source)
+    return pd.concat([column.astype(object), fills]).take(source).infer_objects()
+
+
+def _values_of(levels: Array, column: pd.Series, plan: Plan) -> pd.Series:
+    """A level stands for the column's own value of that name; a class, for a value within it."""
+    if column.name in plan.bins:
+        known = plan.bins[column.name].typical()
+    else:
+        stored = as_stored(levels, plan.types.get(column.name, Type.NUMBER))
+        categorical = isinstance(column.dtype, pd.CategoricalDtype)
+        seen = column.cat.categories if categorical else column.dropna().unique()
+        known = dict(zip(levels, stored, strict=True)) | {label(value): value for value in seen}
+    return pd.Series([known.get(level) for level in levels], dtype=object)
