@@ -5,6 +5,7 @@ import pyarrow as pa
 import pytest
 from support import assert_close
 
+from factormap.core import products
 from factormap.core.batch import Batch, Block
 from factormap.core.burt import burt
 from factormap.core.indicators import Indicators
@@ -81,3 +82,20 @@ def test_codes_of_strings(kind, distinct):
     whole = pa.array(strings, kind)
     chunked = pa.chunked_array([whole[:7], whole[7:7], pa.array(strings[7:], kind)])
     assert as_dictionary(chunked[3:]).to_pylist() == strings[3:].tolist()
+
+
+@pytest.mark.parametrize("count", [1, 8, 11, 17])
+@pytest.mark.parametrize(
+    "layout", [np.array, np.asfortranarray, lambda m: m[::-1, 3:], lambda m: m.T[:, ::2]]
+)
+def test_thin_products(layout, count):
+    random = np.random.default_rng(0)
+    matrix = layout(random.normal(size=(4133, 301)))
+    left, right = (random.normal(size=(size, count)) for size in matrix.shape)
+    origin, w = random.normal(size=count), random.random(len(matrix))
+    assert_close(products.transposed_times(matrix, left), matrix.T @ left, 1e-13)
+    assert_close(
+        products.there_and_back(matrix, right, origin, w),
+        (matrix.T * w) @ (matrix @ right - origin),
+        1e-13,
+    )

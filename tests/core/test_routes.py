@@ -8,7 +8,15 @@ import pyarrow as pa
 import pytest
 from estimators import CA
 from scipy import sparse
-from support import assert_close, assert_same_axes, assert_same_model, measurements, survey, weights
+from support import (
+    assert_close,
+    assert_same_axes,
+    assert_same_model,
+    dummies,
+    measurements,
+    survey,
+    weights,
+)
 
 import factormap as fm
 from factormap.core import covariance, rows
@@ -140,3 +148,58 @@ def test_batches_refuse_past_the_width_that_a_whole_table_may_have():
         model.partial_fit(table)
     with pytest.raises(fm.DataError, match="limit.*5,000"):
         fm.MCA(categorical=["0", "1"]).fit(pa.table(table).to_reader())
+
+
+@pytest.mark.parametrize("ddof", [0, 1])
+def test_a_large_fit_still_lists_every_eigenvalue(ddof, tmp_path):
+    table = np.random.default_rng(0).normal(size=(700, 450)) + 1e6
+    values, vectors = np.linalg.eigh(np.cov(table.T, ddof=ddof))
+    model = fm.PCA(scale=False, ddof=ddof).fit(table)
+    fm.save(model, tmp_path / "model")
+    for found in fm.load(tmp_path / "model"), model.flipped("dim1"), model:
+        assert_close(found.eigenvalues_["eigenvalue"], values[::-1])
+    assert_same_axes(model.eigenvectors_, vectors[:, ::-1], 1e-8)
+    assert len(fm.select_axes(fm.PCA().fit(table), 2).thresholds) == 450
+
+
+@pytest.mark.parametrize(("variant", "power"), [("indicator", 1), ("burt", 2)])
+def test_a_large_mca_has_all_its_modified_rates(variant, power):
+    table = survey(900, 130)
+    y = dummies(table).to_numpy()
+    values = np.linalg.svd((y - y.mean(axis=0)) / np.sqrt(y.sum(axis=0) * 130))[1] ** 2
+    values = values[values > 1e-12]
+    adjusted = np.maximum(values - 1 / 130, 0) ** 2
+    model = fm.MCA(variant=variant).fit(table)
+    for found in model.with_supplementary(table.assign(z=table.q0), ["z"]), model:
+        assert_close(found.eigenvalues_["eigenvalue"], values**power)
+        assert_close(found.eigenvalues_["benzecri_share"], adjusted / adjusted.sum())
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize(
+    ("height", "levels", "slab"), [(60, 3, 2**21), (60, 40, 500), (400, 3, 500), (400, 300, 9000)]
+)
+def test_categories_distances_from_the_rows(monkeypatch, weighted, height, levels, slab):
+    monkeypatch.setattr(rows, "SLAB_CELLS", slab)
+    monkeypatch.setattr(rows, "FEW", 100)
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.integers(levels, size=(height, 1500 // min(levels, 100))))
+    table, w = table.astype("category"), weights(height) if weighted else np.ones(height)
+    model = fm.FAMD(supplementary=[1], categorical=table.columns).fit(table, sample_weight=w)
+    assert model._fit.moments is None
+    y, w = dummies(table), w / w.sum()
+    z = ((y - w @ y) / np.sqrt(w @ y)).drop(columns=1, level=0).to_numpy()
+    distances = np.square((y.T * w) @ z).sum(axis=1) / (w @ y) ** 2
+    distances.index = distances.index.map(lambda key: (key[0], str(key[1])))
+    for cloud in model.categories_, model.supplementary_categories_:
+        expected = (cloud.coordinates**2).div(distances[cloud.cos2.index], axis=0)
+        assert_close(cloud.cos2, expected)
+
+
+def test_a_sparse_column_with_a_large_offset():
+    table = np.random.default_rng(0).poisson(0.4, (120, 30)).astype(float)
+    expected = fm.PCA().fit(table)
+    far = sparse.csr_array(table + 1e9 * (np.arange(30) == 4))
+    found = fm.PCA().fit(far)
+    assert_same_model(found, expected)
+    assert_close(found.rows(far).to_frame(), expected.rows(table).to_frame())

@@ -5,6 +5,8 @@ from functools import reduce
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from support import assert_close, assert_same_model, measurements, survey, with_gaps
 
@@ -90,3 +92,60 @@ def test_blocks_that_are_cut_inside_a_quoted_cell(tmp_path, monkeypatch, ending)
     table = survey().assign(remark=[f'one{ending}"two"{ending}{i}' for i in range(200)])
     table.to_csv(tmp_path / "a.csv", index=False, lineterminator=ending)
     pd.testing.assert_frame_equal(fm.read(tmp_path / "a.csv"), table)
+
+
+def late(value):
+    """A survey with one cell that its first rows do not foretell."""
+    table = survey(20_000).assign(x=np.arange(20_000) % 7 * 1.0)
+    text = table.astype({"x": int}).astype(object)
+    text.iloc[-50, [0, 4]] = value
+    return table, text
+
+
+USES = {
+    "transform": lambda model, data: model.transform(data),
+    "project": lambda model, data: model.project(data).distances,
+    "ellipses": lambda model, data: fm.ellipses(model, data, "q0"),
+    "describe_groups": lambda _, data: fm.describe_groups(data, "q0").variables,
+    "crossed": lambda _, data: fm.CA(cross=["q0", "x"]).fit(data).eigenvalues_,
+}
+
+
+@pytest.mark.parametrize("use", USES.values(), ids=USES)
+@pytest.mark.parametrize(("cells", "number"), [(["A", "2.5"], 2.5), ([" a", "n/a"], np.nan)])
+def test_a_late_surprise_is_read_as_the_whole_file_shows_it(tmp_path, use, cells, number):
+    table, text = late(cells)
+    text.to_csv(tmp_path / "a.csv", index=False)
+    table.iloc[-50, [0, 4]] = ["a", number]
+    model = fm.FAMD().fit(table)
+    assert_close(use(model, tmp_path / "a.csv"), use(model, table))
+
+
+def test_a_model_of_an_array_reads_a_late_surprise(tmp_path):
+    table = np.random.default_rng(0).integers(9, size=(20_000, 3)) * 1.0
+    table[-50, 1] = 2.5
+    np.savetxt(tmp_path / "a.csv", table, "%g", ",", header="a,b,c", comments="")
+    model = fm.PCA().fit(table)
+    assert_close(model.transform(tmp_path / "a.csv"), model.transform(table))
+
+
+@pytest.mark.parametrize("cell", ["007", "0x1F", "1234567890123456789"])
+@pytest.mark.parametrize("row", [9, 19_000])
+def test_a_code_among_plain_numbers_keeps_its_digits(tmp_path, cell, row):
+    cells = [str(1 + i) for i in range(20_000)]
+    cells[row] = cell
+    pd.DataFrame({"code": cells, "x": 1}).to_csv(tmp_path / "a.csv", index=False)
+    assert fm.read(tmp_path / "a.csv")["code"].tolist() == cells
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_long_row_labels_with_a_gap_keep_their_digits(tmp_path, suffix):
+    labels = pd.array([None, *range(10**17 + 1, 10**17 + 200)], "Int64")
+    table, path = measurements().assign(key=labels), tmp_path / f"a.{suffix}"
+    if suffix == "csv":
+        table.to_csv(path, index=False)
+    else:
+        pq.write_table(pa.table(table).replace_schema_metadata(), path)
+    assert fm.read(path)["key"].tolist() == labels.tolist()
+    for data in table, path:
+        assert fm.PCA(index="key").fit(data).rows(data).cos2.index.tolist() == labels.tolist()

@@ -89,3 +89,11 @@ def test_weighted_records_with_numeric_codes_in_batches():
     for start in range(0, 42, 5):
         model.partial_fit(records[start : start + 5])
     assert_close(model.columns_.coordinates, fm.CA().fit(counts).columns_.coordinates)
+
+
+def test_a_row_of_totals_is_refused_in_a_table_that_is_streamed(tmp_path):
+    table = pd.concat([CA.table(), CA.table().sum().to_frame().T], ignore_index=True)
+    table.to_parquet(tmp_path / "a.parquet")
+    for data in tmp_path / "a.parquet", pl.from_pandas(table).lazy():
+        with pytest.raises(fm.DataError, match="last row.*total"):
+            fm.CA().fit(data)

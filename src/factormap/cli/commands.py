@@ -1,9 +1,12 @@
 """The commands. Heavy modules are imported only once a command runs."""
 
+import gc
 import os
 import signal
 import sys
 import warnings
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal
 
@@ -22,14 +25,23 @@ app = App(
 ROLES, READING, PASSIVE, RUN = Roles(), Reading(), Passive(), Run()
 
 
+@cache
+def _running() -> Any:
+    """The heavy modules. Collecting garbage among them would take a fifth of a short run."""
+    gc.disable()
+    try:
+        return import_module("factormap.cli.running")
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def _analyse(
     method: str, file: Path, run: Run, *shared: Roles | Reading | Passive, **arguments: Any
 ) -> None:
-    from factormap.cli.running import analyse
-
     for options in shared:
         arguments |= options.arguments()
-    analyse(getattr(fm, method)(run.n_components, **arguments), file, run)
+    _running().analyse(getattr(fm, method)(run.n_components, **arguments), file, run)
 
 
 @app.command
@@ -187,9 +199,7 @@ def transform(
     coordinates
         The .csv or .parquet file to write. By default, CSV goes to standard output.
     """
-    from factormap.cli.running import place
-
-    place(model, file, layout, coordinates)
+    _running().place(model, file, layout, coordinates)
 
 
 def main(arguments: list[str] | None = None) -> None:

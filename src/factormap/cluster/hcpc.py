@@ -148,6 +148,7 @@ class HCPC(Summarised, ClusterMixin, BaseEstimator):  # type: ignore[misc]
 
     @property
     def model_(self) -> Analysis:
+        """The fitted analysis on whose axes the rows were classified."""
         return self._clustering.model
 
     @property
@@ -162,10 +163,12 @@ class HCPC(Summarised, ClusterMixin, BaseEstimator):  # type: ignore[misc]
 
     @property
     def n_clusters_(self) -> int:
+        """The number of clusters."""
         return len(self._clustering.centres)
 
     @property
     def suggested_(self) -> int:
+        """The number of clusters that the tree suggests, whichever was asked for."""
         return self._clustering.suggested
 
     @property
@@ -189,6 +192,7 @@ class HCPC(Summarised, ClusterMixin, BaseEstimator):  # type: ignore[misc]
 
     @property
     def centers_(self) -> pd.DataFrame:
+        """Each cluster's mean point."""
         return tables.on_axes(self._clustering.centres.copy(), self._numbers)
 
     @property
@@ -228,4 +232,5 @@ class HCPC(Summarised, ClusterMixin, BaseEstimator):  # type: ignore[misc]
 
     @property
     def notes_(self) -> list[str]:
+        """What was chosen, reduced or moved."""
         return list(self._clustering.notes)

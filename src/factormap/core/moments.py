@@ -45,6 +45,10 @@ class Sample:
             dict(Counter(self.left_out) + Counter(other.left_out)),
         )
 
+    @property
+    def weighted(self) -> bool:
+        return not self.rows == self.weight == self.squared_weight
+
     def size(self, frequencies: bool) -> float:
         """The N of a test: Σw for frequencies, else Kish's effective size."""
         return self.weight if frequencies else self.weight**2 / self.squared_weight

@@ -20,6 +20,8 @@ from factormap.core.machine import LANES, add_lanes, aligned_zeros, in_lanes, ke
 from factormap.core.numbers import Side, gram, overflow
 from factormap.core.threads import in_threads, ranges
 
+FAR = 1e3
+"""A squared mean of this many variances is subtracted before any product."""
 FEW_LEVELS = 16
 """Mean levels per variable up to which the rows' products are faster dense than sparse."""
 
@@ -84,7 +86,7 @@ class Dense(Part):
         with np.errstate(invalid="ignore", over="ignore"):
             part = cls(keys, block.numbers, zeros, tallies, shares)
             # The user's own array will do, unless centring it late would cost precision.
-            near = (part.centre**2 <= 1e3 * part.variance) | (part.variance == 0)
+            near = (part.centre**2 <= FAR * part.variance) | (part.variance == 0)
             if block.numbers.dtype == float and near.all() and np.isfinite(part.variance).all():
                 return part, None
             side = Side(block, shares)
@@ -142,16 +144,24 @@ def _mean_and_variance(matrix: Array, shares: Array) -> tuple[Array, Array]:
 
 class Sparse(Part):
     def __init__(self, keys: list[Key], matrix: Any, shares: Array) -> None:
-        self.keys, self.matrix = keys, sparse.csr_array(matrix, dtype=float)
-        self._cells = self.matrix.indptr, self.matrix.indices, self.matrix.data
-        self._ranges = ranges(len(shares), self.matrix.nnz)
+        self.keys, self.shift = keys, np.zeros(len(keys))
+        self._hold(sparse.csr_array(matrix, dtype=float), shares)
+        numbers = np.array([level is None for _, level in keys])
+        # Centring these late would cost precision. They have hardly any zeros to lose.
+        if (far := numbers & (self.centre**2 > FAR * self.variance)).any():
+            self.shift = self.centre * far
+            self._hold(shifted_sparse(self.matrix, self.shift), shares)
+        self.tallies[numbers] = len(shares)
+
+    def _hold(self, matrix: Any, shares: Array) -> None:
+        self.matrix, self._cells = matrix, (matrix.indptr, matrix.indices, matrix.data)
+        self._ranges = ranges(len(shares), matrix.nnz)
         # The stored cells and the zeros are summed apart, so that nothing cancels.
-        sums = np.zeros((len(keys), 4))
+        sums = np.zeros((len(self.keys), 4))
         _sparse_moments(self._cells, shares, sums)
-        tallies, stored, self.centre, squares = np.ascontiguousarray(sums.T)
-        zeros = np.where(tallies < len(shares), np.maximum(1 - stored, 0.0), 0.0)
-        self.shift, self.variance = np.zeros(len(keys)), squares + zeros * self.centre**2
-        self.tallies = np.where([level is None for _, level in keys], float(len(shares)), tallies)
+        self.tallies, stored, self.centre, squares = np.ascontiguousarray(sums.T)
+        zeros = np.where(self.tallies < len(shares), np.maximum(1 - stored, 0.0), 0.0)
+        self.variance = squares + zeros * self.centre**2
 
     def times(self, vectors: Array) -> Array:
         source = in_lanes(vectors)
@@ -174,6 +184,12 @@ class Sparse(Part):
 
     def take(self, columns: Array) -> Any:
         return self.matrix[:, columns]
+
+
+def shifted_sparse(matrix: Any, shift: Array) -> Any:
+    """A sparse matrix, with a shift that is mostly zero taken from each of its rows."""
+    ones = sparse.csr_array(np.ones((matrix.shape[0], 1)))
+    return matrix - ones @ sparse.csr_array(shift[None])
 
 
 class Levels(Part):

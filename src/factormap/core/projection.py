@@ -10,6 +10,7 @@ from factormap.core.batch import MISSING, Array, Block, Key, Name, spans
 from factormap.core.covariance import Margins
 from factormap.core.imputation import Imputer
 from factormap.core.indicators import Indicators
+from factormap.core.parts import FAR, shifted_sparse
 
 
 @dataclass
@@ -44,6 +45,7 @@ class Projection:
         self.count: int = coefficients.shape[1]
         self._shift, self._centre = margins.shift[numbers], margins.centre[numbers]
         self._coefficients, self._metric = coefficients[numeric], metric[numeric]
+        self._far = margins.mean[numbers] ** 2 > FAR * margins.variance[numbers]
         self._origin = self._centre @ self._coefficients
 
         # A level's vector ends with its share of the distance: (z − p)² = p² + z (1 − 2p).
@@ -85,6 +87,9 @@ class Projection:
 
     def _multiply_sparse(self, numbers: Any, out: Array) -> None:
         mean = self._shift + self._centre
+        if (far := self._far).any():
+            numbers = shifted_sparse(numbers, self._shift * far)
+            mean = np.where(far, self._centre, mean)
         out[:, : self.count] += numbers @ self._coefficients - mean @ self._coefficients
         if out.shape[1] > self.count:
             squares = numbers.astype(float).power(2) @ self._metric + mean**2 @ self._metric

@@ -1,6 +1,6 @@
 """Match a further table to the one that a model was fitted on."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import pandas as pd
@@ -8,14 +8,14 @@ import pandas as pd
 from factormap.core.batch import Array, Key, Name
 from factormap.data.inputs import as_table
 from factormap.data.plan import Plan
-from factormap.data.table import Chunk, MemoryTable, Table
+from factormap.data.table import Chunk, Expectations, MemoryTable, Table
 from factormap.data.values import NUMERIC, TEMPORAL, Type, Values
 from factormap.errors import DataError, listing
 
 
 def conform(data: Any, plan: Plan, seen: list[Key], needed: list[Name], method: str) -> Table:
     """A table with the `needed` columns, matched by name, or else by position."""
-    table = as_table(data, plan.columns)
+    table = source = as_table(data, plan.columns)
     as_wide = len(table.names) == len(plan.columns)
     if not table.named and not as_wide:
         raise DataError(
@@ -33,7 +33,7 @@ def conform(data: Any, plan: Plan, seen: list[Key], needed: list[Name], method: 
                 f"The table lacks columns that the model needs: {listing(absent)}. Its own columns "
                 f"are {listing(table.names)}; add or rename them to match."
             )
-    if not isinstance(table, MemoryTable):
+    if not isinstance(source, MemoryTable):
         table.expect(plan.expectations(seen))
         table.settle({*needed, plan.index})
     for name in needed:
@@ -56,6 +56,17 @@ class Renamed(MemoryTable):
         super().__init__(names, list(table.types.values()))
         self.rows, self.sparse, self._table = table.rows, table.sparse, table
         self._old = dict(zip(names, table.names, strict=True))
+
+    def expect(self, expected: Expectations) -> None:
+        old = self._old
+        numeric = frozenset(old[name] for name in expected.numeric if name in old)
+        levels = {old[name]: own for name, own in expected.levels.items() if name in old}
+        self._table.expect(Expectations(numeric, index=old.get(expected.index), levels=levels))
+
+    def settle(self, names: Collection[Name]) -> bool:
+        guessed: bool = self._table.settle([self._old[name] for name in names if name in self._old])
+        self.types = dict(zip(self.names, self._table.types.values(), strict=True))
+        return guessed
 
     def chunks(self, names: list[Name], rows: int, offset: int = 0) -> Iterator[Chunk]:
         new = {old: name for name, old in self._old.items()}

@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,8 @@ import pandas as pd
 from factormap.core.batch import Array, Name
 from factormap.data.values import Type, Values, as_numbers
 from factormap.errors import DataError, Note, listing
+
+Result = TypeVar("Result")
 
 ANNOTATIONS = ("variable_labels", "non_answers")
 """The keys under which a pandas frame's `attrs` carry a table's `titles` and `non_answers`."""
@@ -45,6 +48,9 @@ class Table(ABC):
     """False for a stream that can be read only once."""
     sparse = False
     distributed = False
+    guesses = False
+    """Whether types are told from the first rows. Each chunk is then checked against them."""
+    guessing = False
     path: Path | None = None
     """The file or folder that it is read from."""
     saved_index: Sequence[Name] = ()
@@ -73,6 +79,18 @@ class Table(ABC):
     def settle(self, names: Collection[Name]) -> bool:
         """Make sure of the types of some columns. True if they had been guesses."""
         return False
+
+    def on_trust(self, work: Callable[[], Result]) -> Result:
+        """Do some work without the pass that `settle` costs; and again with it, if that fails."""
+        if self.guessing or not self.guesses:
+            return work()
+        self.guessing = True
+        try:
+            with suppress(DataError):
+                return work()
+        finally:
+            self.guessing = False
+        return work()
 
     def notes(self, names: Collection[Name]) -> list[Note]:
         """What was recognised in reading some columns."""

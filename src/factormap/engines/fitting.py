@@ -91,7 +91,7 @@ def _with_reading_notes(plan: Plan, table: Table) -> Plan:
 
 
 def observe_as_planned(table: Table, plan: Plan, weights: Weights) -> Observed:
-    if plan.settings.counts and isinstance(table, MemoryTable) and 2 < table.rows <= NARROW:
+    if plan.settings.counts and _is_short(table, plan):
         check_last_row(_take_rows(table, Coder(plan, weights)))
     if table.sparse and plan.settings.missing == "impute":
         raise DataError('A sparse table has no gaps to impute. Leave `missing` at "auto".')
@@ -109,6 +109,13 @@ def observe_as_planned(table: Table, plan: Plan, weights: Weights) -> Observed:
             if table.distributed or not table.repeatable:
                 raise
     return Observed.of(plan, _take_rows(table, Coder(plan, weights)))
+
+
+def _is_short(table: Table, plan: Plan) -> bool:
+    if table.rows is None and not table.distributed:
+        head = next(table.chunks(plan.active.names[:1], NARROW + 1), ())
+        return 2 < len(head) <= NARROW
+    return table.rows is not None and 2 < table.rows <= NARROW
 
 
 def first_batch(table: Table, settings: Settings, sample_weight: Any) -> tuple[Plan, Moments]:

@@ -47,7 +47,7 @@ def describe_axes(model: Analysis) -> Tables:
     columns, size = solution.columns, solution.size
     numbers, levels = (columns.where(*SHOWN, numbers=kind) for kind in (True, False))
     correlations, present = solution.correlations[numbers], columns.presence[numbers, None]
-    names, codes = tables.by_variable(solution, levels)
+    names, codes = solution.columns.by_variable(levels)
     eta2, counts = model.eta2_, np.bincount(codes)
     points, linked = tables.mean_points(solution, levels), solution.correlations[levels]
     centres = np.zeros((len(names), solution.count))
@@ -88,7 +88,7 @@ def contribution_table(model: Analysis) -> pd.DataFrame:
     """
     solution = solution_of(model)
     active = solution.columns.active
-    shares = model.variable_contributions_.to_numpy()[tables.by_variable(solution, active)[1]]
+    shares = model.variable_contributions_.to_numpy()[solution.columns.by_variable(active)[1]]
     table = by_axis(
         _keys(solution, active),
         None,
@@ -97,7 +97,7 @@ def contribution_table(model: Analysis) -> pd.DataFrame:
         variable_contribution=shares,
     )
     axes = np.repeat(np.arange(solution.count), len(active))
-    variables = np.tile(tables.by_variable(solution, active)[1], solution.count)
+    variables = np.tile(solution.columns.by_variable(active)[1], solution.count)
     table = table.iloc[
         np.lexsort([-table.contribution, variables, -table.variable_contribution, axes])
     ]

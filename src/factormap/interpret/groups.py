@@ -14,8 +14,8 @@ from factormap.core.moments import Moments, summarise
 from factormap.data.coder import Coder
 from factormap.data.inputs import as_table
 from factormap.data.plan import Plan
-from factormap.data.settings import Settings, names
-from factormap.data.table import Chunk
+from factormap.data.settings import Settings
+from factormap.data.table import Chunk, Table
 from factormap.data.values import TEMPORAL
 from factormap.data.weights import Weights
 from factormap.engines.folding import fold
@@ -45,15 +45,15 @@ def describe_groups(
 ) -> Tables:
     """Compare each group of rows with the whole table, in one pass.
 
+    A number is described over its observed rows, and a missing answer is a level. The arguments
+    that are not listed here are those of `FAMD`.
+
     Parameters
     ----------
     X : table
     by : column name, two column names, a fitted `HCPC`, or a label for each row
     variables : column names, optional
         By default, all the other columns.
-
-    The other arguments are those of `FAMD`. A number is described over its observed rows, and a
-    missing answer is a level.
 
     Returns
     -------
@@ -67,33 +67,9 @@ def describe_groups(
     table = as_table(X, reread=True)
     if table.distributed and sample_weight is not None:
         raise DataError('On Spark, weights are a column: pass `weights="name"`.')
-    table.settle(table.types)
-    grouping = Grouping.of(by, table, {})
-    arguments = {
-        "ignore": ignore,
-        "categorical": categorical,
-        "numeric": numeric,
-        "weights": weights,
-    }
-    settings = Settings.of(arguments | {"active": variables}, True, True)
-    dates = [
-        n for n, kind in table.types.items() if kind in TEMPORAL and n not in settings.categorical
-    ]
-    own = [
-        name
-        for name in grouping.titles
-        if name in grouping.columns and not hasattr(by, "_grouping")
-    ]
-    settings = replace(
-        settings,
-        active=None if variables is None else [n for n in names(variables) if n not in own],
-        ignore=settings.ignore + own,
-        numeric=settings.numeric + dates,
-    )
-    weighing = Weights.of(weights, sample_weight, table.rows)
-    coder = Coder(make_plan(table, settings, weighing, True, not table.distributed), weighing)
-    function, merge = partial(_group_moments, coder, grouping), partial(merge_groups, Moments.merge)
-    found = fold(table, coder.names + grouping.columns, function, merge) or {}
+    given = {"ignore": ignore, "categorical": categorical, "numeric": numeric, "weights": weights}
+    settings = Settings.of(given | {"active": variables}, True, True)
+    grouping, plan, found = table.on_trust(partial(_by_group, table, by, settings, sample_weight))
     if not 2 <= len(groups := grouping.sorted(found)) <= MOST_GROUPS:
         raise _count_error(len(groups))
     labels = pd.Index([" × ".join(group) for group in groups], name="group")
@@ -102,7 +78,26 @@ def describe_groups(
     sums = _Sums.of([found[group] for group in groups], labels, frequency_weights)
     title = f"Description of the groups of {' × '.join(map(str, grouping.titles))}"
     counts = grouping.counts
-    return Tables(title, **sums.of_categories(coder.plan, counts), **sums.of_numbers(counts))
+    return Tables(title, **sums.of_categories(plan, counts), **sums.of_numbers(counts))
+
+
+def _by_group(
+    table: Table, by: Any, settings: Settings, sample_weight: Any
+) -> tuple[Grouping, Plan, dict[Group, Moments]]:
+    table.settle(table.types)
+    grouping = Grouping.of(by, table, {})
+    own = [] if hasattr(by, "_grouping") else grouping.columns
+    dates = [name for name, kind in table.types.items() if kind in TEMPORAL]
+    settings = replace(
+        settings,
+        active=settings.active and [name for name in settings.active if name not in own],
+        ignore=settings.ignore + own,
+        numeric=settings.numeric + [name for name in dates if name not in settings.categorical],
+    )
+    weights = Weights.of(settings.weights, sample_weight, table.rows)
+    coder = Coder(make_plan(table, settings, weights, True, not table.distributed), weights)
+    function, merge = partial(_group_moments, coder, grouping), partial(merge_groups, Moments.merge)
+    return grouping, coder.plan, fold(table, coder.names + grouping.columns, function, merge) or {}
 
 
 def _count_error(count: int) -> DataError:

@@ -10,7 +10,6 @@ from factormap.data.settings import check_count, check_level
 from factormap.errors import DataError
 from factormap.interpret.arguments import testable
 from factormap.methods.base import Analysis
-from factormap.results import tables
 from factormap.results.cloud import Tables
 from factormap.results.solution import Solution, dimensions
 
@@ -53,11 +52,10 @@ def select_axes(
 
     draws = in_threads(simulate, np.random.default_rng(seed).spawn(replicates))
     pieces = min(width, solution.margins.sample.rows - 1)
+    stick = np.cumsum(1 / np.arange(pieces, 0, -1))[::-1] / pieces
     rules = {
         "kaiser": np.full(len(values), total / width),
-        "broken_stick": total
-        / pieces
-        * np.cumsum(1 / np.arange(pieces, 0, -1))[::-1][: len(values)],
+        "broken_stick": total * stick[: len(values)],
         "parallel": np.quantile(draws, level, axis=0),
     }
     kept = {name: int(np.cumprod(values > own * (1 + 1e-9)).sum()) for name, own in rules.items()}
@@ -71,7 +69,7 @@ def select_axes(
 def _own_spectra(solution: Solution) -> list[Array]:
     """The eigenvalues that each active variable has on its own."""
     active, margins, spectra = solution.columns.active, solution.margins, []
-    names, codes = tables.by_variable(solution, active)
+    names, codes = solution.columns.by_variable(active)
     for q in range(len(names)):
         at, root = active[codes == q], solution.root[codes == q]
         shares = margins.centre[at]

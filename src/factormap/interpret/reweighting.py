@@ -28,7 +28,7 @@ Resample = Callable[[np.random.Generator], Moments]
 def resampler(model: Analysis, table: Table, coder: Coder, seed: int) -> Resample:
     """Read the table once, and return what draws samples from it."""
     sample, counted = model._solution.margins.sample, model._counts_rows
-    frequencies = counted and not sample.rows == sample.weight == sample.squared_weight
+    frequencies = counted and sample.weighted
     if table.distributed and frequencies:
         raise DataError("On Spark, `bootstrap` takes neither frequency weights nor counts.")
     if table.distributed or (sample.rows > MOST_ROWS and not frequencies):

@@ -11,7 +11,7 @@ import pandas as pd
 from factormap.core.batch import Array
 from factormap.core.moments import Sample
 from factormap.data.settings import check_choice, check_level
-from factormap.data.table import Chunk
+from factormap.data.table import Chunk, Table
 from factormap.engines.folding import fold
 from factormap.engines.projecting import Placer
 from factormap.errors import DataError
@@ -37,7 +37,12 @@ class Subclouds:
     @classmethod
     def of(cls, model: Analysis, X: Any, by: Any, sample_weight: Any) -> "Subclouds":
         check_model(model)
-        table, placer = model._rows.weighted(*rows_of(model, X, sample_weight, reread=False))
+        table, sample_weight = rows_of(model, X, sample_weight, reread=False)
+        return table.on_trust(partial(cls._of_table, model, table, by, sample_weight))
+
+    @classmethod
+    def _of_table(cls, model: Analysis, table: Table, by: Any, sample_weight: Any) -> "Subclouds":
+        table, placer = model._rows.weighted(table, sample_weight)
         placer = replace(placer, index=None, distances=False)
         grouping = Grouping.of(by, table, placer.coder.plan.bins)
         function, merge = partial(_sums, placer, grouping), partial(merge_groups, operator.add)
@@ -49,10 +54,8 @@ class Subclouds:
         means = sums[:, 3 : 3 + count] / weights[:, None]
         products = sums[:, 3 + count :].reshape(-1, count, count) / weights[:, None, None]
         sample = Sample(int(rows.sum()), weights.sum(), squared.sum(), {})
-        size, covariances = (
-            sample.size(model._counts_rows),
-            products - means[:, :, None] * means[:, None],
-        )
+        size = sample.size(model._counts_rows)
+        covariances = products - means[:, :, None] * means[:, None]
         return cls(grouping, groups, rows, weights / weights.sum(), size, means, covariances)
 
     @property

@@ -136,7 +136,7 @@ class Analysis(Fitted, TransformerMixin, BaseEstimator):  # type: ignore[misc]
         `X` holds the rows that were fitted, with the new `columns` beside the model's own.
         """
         model = copy.copy(self)
-        model._fit = Fit(*supplementing.supplement(self, X, columns, sample_weight))
+        model._fit = supplementing.supplement(self, X, columns, sample_weight)
         if "supplementary" in vars(self):
             model.set_params(supplementary=model._plan.settings.supplementary)
         return model

@@ -15,7 +15,7 @@ from factormap.methods.crossing import Records
 from factormap.methods.shared import Counts, Roles
 from factormap.results import tables
 from factormap.results.cloud import Cloud
-from factormap.results.roles import Role
+from factormap.results.roles import Columns, Role
 from factormap.results.solution import Metric, Problem
 
 
@@ -61,17 +61,9 @@ class CA(Counts, Records, Roles):
     def _metric(self, problem: Problem) -> Metric:
         if len(problem.columns.where(Role.ACTIVE, Role.PASSIVE)) < 2:
             raise DataError("A CA needs at least 2 columns of counts, but has 1 (n_features=1).")
-        margins, masses = problem.columns.margins, problem.columns.margins.mean
-        for j in np.flatnonzero((np.abs(masses - 0.5) < 1e-12) & (margins.variance < 1e-24)):
-            if (
-                self.active is None
-                and j in problem.columns.active
-                and len(problem.columns.active) > 2
-            ):
-                raise DataError(
-                    f"Column {margins.keys[j][0]!r} is the total of the others. Name it in "
-                    "`ignore`."
-                )
+        masses = problem.columns.margins.mean
+        if self.active is None:
+            _check_no_total(problem.columns)
         return Metric(np.where(masses > 0, masses, 1.0), masses)
 
     @property
@@ -89,10 +81,8 @@ class CA(Counts, Records, Roles):
 
     def project_columns(self, X: Any, sample_weight: Any = None) -> Cloud:
         """The cloud of further columns of counts. `X` holds them beside the fitted table."""
-        table, known = (
-            as_table(X, reread=True),
-            {*self._plan.active.names, self._plan.index, *self._plan.settings.ignore},
-        )
+        table, plan = as_table(X, reread=True), self._plan
+        known = {*plan.active.names, plan.index, *plan.settings.ignore}
         added = [name for name in table.names if table.types[name] in NUMERIC and name not in known]
         extended = self.with_supplementary(table, added, sample_weight)
         at = extended._numbers(Role.SUPPLEMENTARY, counts=True)
@@ -102,3 +92,14 @@ class CA(Counts, Records, Roles):
         tags = super().__sklearn_tags__()
         tags.input_tags.positive_only = True
         return tags
+
+
+def _check_no_total(columns: Columns) -> None:
+    """A column of totals holds half of every row."""
+    margins, active = columns.margins, columns.active
+    halves = active[
+        (np.abs(margins.mean[active] - 0.5) < 1e-12) & (margins.variance[active] < 1e-24)
+    ]
+    if halves.size and len(active) > 2:
+        name = margins.keys[halves[0]][0]
+        raise DataError(f"Column {name!r} is the total of the others. Name it in `ignore`.")

@@ -163,7 +163,8 @@ def count(
     replace(settings, subset=None).check(table.types)
     if table.distributed and sample_weight is not None:
         raise DataError('On Spark, weights are a column: fit with `weights="name"`.')
-    return crosstab(table, names, Weights.of(settings.weights, sample_weight, table.rows))
+    weights = Weights.of(settings.weights, sample_weight, table.rows)
+    return table.on_trust(partial(crosstab, table, names, weights))
 
 
 def _no_supplementary() -> DataError:

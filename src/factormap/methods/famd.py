@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from factormap.methods.shared import Categories, Observations, Roles
 from factormap.results.roles import Role
 from factormap.results.solution import Metric, Problem, standardising
@@ -35,9 +33,8 @@ class FAMD(Categories, Observations, Roles):
         """Imputed indicators vary less than true ones; each variable is brought back to 1."""
         metric, columns = self._metric(problem), problem.columns
         levels = columns.where(Role.ACTIVE, numbers=False)
-        places = {name: q for q, name in enumerate(columns.names(levels))}
-        variables = np.array([places[name] for name in columns.names(levels)])
-        for q in places.values():
+        names, variables = columns.by_variable(levels)
+        for q in range(len(names)):
             own = levels[variables == q]
             metric.weight[own] /= problem.axes(own, metric.root(own), 1).values[0]
         return metric

@@ -19,14 +19,13 @@ MOST_ROUNDS = 10_000
 
 def solve(problem: Problem, metric: Metric, count: int | None) -> Solution:
     active, margins = problem.columns.active, problem.columns.margins
-    places = {name: q for q, name in enumerate(problem.columns.names(active))}
-    if count is None or len(places) < 2 or len(active) > FEW:
+    names, questions = problem.columns.by_variable(active)
+    if count is None or len(names) < 2 or len(active) > FEW:
         raise DataError(
             'variant="joint" needs a number in `n_components`, two questions or more, and at most '
             f"{FEW:,} active categories."
         )
     root = metric.root(active)
-    questions = np.array([places[q] for q in problem.columns.names(active)])
     own = questions[:, None] == questions
     burt = problem.covariance.block(active, active) * root * root[:, None]
     between = np.square(burt[~own]).sum()

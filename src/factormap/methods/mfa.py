@@ -25,7 +25,8 @@ class MFA(Counts, Categories, Observations):
     """Multiple factor analysis of variables that come in groups.
 
     Each group is coded as its own analysis would code it (PCA, MCA, FAMD or CA), and divided by
-    that analysis's first eigenvalue, so that no group can give an axis more than 1.
+    that analysis's first eigenvalue, so that no group can give an axis more than 1. The arguments
+    that are not listed here are those of `FAMD`.
 
     Parameters
     ----------
@@ -37,8 +38,6 @@ class MFA(Counts, Categories, Observations):
     group_types : dict, optional
         ``{name: type}``: "scaled" or "centered" numbers, "categorical", "mixed", or "frequency" for
         counts. By default a group's numbers are scaled.
-
-    The other arguments are those of `FAMD`.
 
     Examples
     --------
@@ -118,6 +117,7 @@ class MFA(Counts, Categories, Observations):
 
     @property
     def supplementary_groups_(self) -> Cloud:
+        """The groups that are described, but do not shape the axes."""
         return self._groups.cloud(Role.SUPPLEMENTARY)
 
     @property

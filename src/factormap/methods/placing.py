@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property, partial, wraps
 from operator import add, attrgetter
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from factormap.core.batch import MISSING, Array, Name
 from factormap.core.projection import Surprises
 from factormap.data.coder import Coder
 from factormap.data.conform import conform
+from factormap.data.inputs import as_table
 from factormap.data.plan import Plan, Variables
 from factormap.data.spark import SparkTable
 from factormap.data.table import Chunk, Table
@@ -27,6 +28,19 @@ from factormap.results import tables
 from factormap.results.notes import FILLED
 from factormap.results.roles import Role
 from factormap.results.solution import Solution
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def _on_trust(method: Method) -> Method:
+    """For a method that takes a table, and has no effect until it has read it all."""
+
+    @wraps(method)
+    def trusting(self: "Rows", data: Any, *arguments: Any, **named: Any) -> Any:
+        table = as_table(data, self.plan.columns)
+        return table.on_trust(partial(method, self, table, *arguments, **named))
+
+    return cast(Method, trusting)
 
 
 @dataclass(frozen=True)
@@ -56,14 +70,10 @@ class Rows:
         return Variables(projection.numbers, projection.categoricals)
 
     def table(self, data: Any, weights: Weights = Weights()) -> Table:  # noqa: B008
-        return conform(
-            data,
-            self.plan,
-            self.solution.margins.keys,
-            self.variables.names + weights.names,
-            self.method,
-        )
+        needed = self.variables.names + weights.names
+        return conform(data, self.plan, self.solution.margins.keys, needed, self.method)
 
+    @_on_trust
     def coordinates(self, data: Any, fitted: bool = False) -> Any:
         table = self.table(data)
         labelled = table.row_labels() is None  # pandas keeps its own index
@@ -75,6 +85,7 @@ class Rows:
         frame = tables.on_axes(placed.values, placed.labels)
         return table.like(frame) if self.output == "default" else frame
 
+    @_on_trust
     def by(self, data: Any, coefficients: dict[Name, Array]) -> dict[Name, Any]:
         """The rows' values on other combinations of the active columns than the axes."""
         table, solution = self.table(data), self.solution
@@ -122,6 +133,7 @@ class Rows:
             yield tables.on_axes(placed.values, own)
         self.report(surprises, fitted)
 
+    @_on_trust
     def supplementary_cloud(self, data: Any) -> Any:
         table = self.table(data)
         placer = self.placer(table, Weights(), True, True)
@@ -131,6 +143,7 @@ class Rows:
         self.report(placed.surprises)
         return tables.rows(self.solution, placed.values, placed.labels, None)
 
+    @_on_trust
     def active_cloud(self, data: Any, sample_weight: Any) -> Any:
         table, placer = self.weighted(data, sample_weight)
         if isinstance(table, SparkTable):
@@ -162,12 +175,7 @@ class Rows:
         """A table, and what places its rows with their distances and the fit's weights."""
         weights = Weights.of(self.plan.settings.weights, sample_weight, None)
         table, sample = self.table(data, weights), self.solution.margins.sample
-        unweighted = weights == Weights() if weights.values is None else False
-        if (
-            unweighted
-            and not self.plan.counts
-            and not sample.rows == sample.weight == sample.squared_weight
-        ):
+        if sample.weighted and not (weights.names or self.plan.counts) and weights.values is None:
             raise DataError(
                 "The model was fitted with `sample_weight`, so pass it here too. (`project` places "
                 "rows without weights.)"
@@ -176,6 +184,7 @@ class Rows:
             raise DataError('On Spark, weights are a column: fit with `weights="name"`.')
         return table, self.placer(table, weights, True, True)
 
+    @_on_trust
     def fitted(self, data: Any, sample_weight: Any) -> tuple[Placed, Array]:
         """The rows that were fitted, with their distances, and their masses, which sum to one."""
         placed = place(*self.weighted(data, sample_weight))
@@ -183,6 +192,7 @@ class Rows:
         self.report(placed.surprises, fitted=True)
         return placed, placed.masses / self.solution.margins.sample.weight
 
+    @_on_trust
     def check(self, data: Any, sample_weight: Any) -> None:
         """Refuse other rows than those that were fitted, without holding them."""
         table, placer = self.weighted(data, sample_weight)

@@ -49,5 +49,6 @@ class Counts(Analysis):
 
     @property
     def supplementary_columns_(self) -> Cloud:
+        """The supplementary columns of counts."""
         at = self._numbers(Role.SUPPLEMENTARY, True)
         return tables.count_columns(self._solution, Role.SUPPLEMENTARY, at)

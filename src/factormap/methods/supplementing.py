@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from factormap.core.covariance import Spectrum
-from factormap.core.moments import Moments
 from factormap.data.inputs import as_table
-from factormap.data.plan import Plan
 from factormap.data.settings import names
 from factormap.engines import fitting
 from factormap.errors import DataError, listing
+from factormap.methods.fitted import Fit
 from factormap.methods.solving import solve
 from factormap.results.solution import Metric, Problem, Solution
 
@@ -20,9 +19,7 @@ if TYPE_CHECKING:
     from factormap.methods.base import Analysis
 
 
-def supplement(
-    model: "Analysis", data: Any, added: Any, sample_weight: Any
-) -> tuple[Plan, Moments | None, Solution]:
+def supplement(model: "Analysis", data: Any, added: Any, sample_weight: Any) -> Fit:
     """A model's own axes, related to further columns of the table that it was fitted on."""
     plan, table = model._plan, as_table(data, reread=True)
     settings, added = plan.settings, names(added)
@@ -42,13 +39,9 @@ def supplement(
         index=plan.index if plan.index in table.types and plan.index not in added else None,
     )
     observed = fitting.observe(table, settings, sample_weight)
-    return (
-        observed.plan,
-        observed.moments,
-        solve(
-            model, observed, partial(_redescribed, model, model._in_full), model._solution.imputer
-        ),
-    )
+    frozen = model._in_full
+    solution = solve(model, observed, partial(_redescribed, model, frozen), frozen.imputer)
+    return Fit(observed.plan, observed.moments, solution)
 
 
 def _redescribed(model: "Analysis", frozen: Solution, problem: Problem) -> Solution:

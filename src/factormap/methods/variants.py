@@ -81,7 +81,7 @@ class Indicator:
         shares, variances = solution.margins.centre[active], solution.margins.variance[active]
         if solution.imputer is not None and not np.allclose(variances, shares * (1 - shares)):
             return np.nan  # imputed indicators lie between 0 and 1, so those blocks are not known
-        held = np.bincount(tables.by_variable(solution, active)[1], shares)
+        held = np.bincount(solution.columns.by_variable(active)[1], shares)
         diagonal = len(active) - 2 * held.sum() + held @ held
         return float((q**2 * _burt_inertia(solution) - diagonal) / max(q * (q - 1), 1))
 

@@ -12,7 +12,7 @@ from factormap.errors import note
 from factormap.results import tables
 from factormap.results.cloud import Cloud
 from factormap.results.roles import Columns, Role
-from factormap.results.solution import Metric, Problem, Solution, dimensions
+from factormap.results.solution import Problem, Solution, dimensions
 
 
 def members(settings: Settings, columns: Columns, role: Role | None = None) -> dict[Name, Array]:
@@ -42,7 +42,7 @@ def related(
 ) -> Solution:
     """The solution, with all that the groups' tables need of the covariances."""
     covariance, columns = problem.covariance, problem.columns
-    metric, groups = Metric(solution.scale, solution.weight), members(settings, columns)
+    metric, groups = solution.metric, members(settings, columns)
     with_axes = solution.covariances / np.sqrt(solution.variances)
     correlations, inertias = [], []
     for name, at in groups.items():
@@ -84,12 +84,8 @@ class Groups:
         )
 
     def cloud(self, role: Role) -> Cloud:
-        solution, chosen = self.solution, self._having(role)
-        metric, extras, groups = (
-            Metric(solution.scale, solution.weight),
-            solution.extras,
-            self._members,
-        )
+        solution, groups, chosen = self.solution, self._members, self._having(role)
+        metric, extras = solution.metric, solution.extras
         linked = [metric.root(at) ** 2 @ solution.covariances[at] ** 2 for at in groups.values()]
         coordinates = np.array(linked)[chosen] / solution.variances
         active = {}

@@ -50,6 +50,12 @@ class Columns:
         keys = self.margins.keys
         return [keys[j][0] for j in positions.tolist()]
 
+    def by_variable(self, positions: Array) -> tuple[list[Name], Array]:
+        """The variables of some columns, and each column's place among them."""
+        places: dict[Name, int] = {}
+        codes = [places.setdefault(name, len(places)) for name in self.names(positions)]
+        return list(places), np.array(codes, dtype=np.intp)
+
     def variables(self, *roles: Role, numbers: bool | None = None) -> list[Name]:
         return list(dict.fromkeys(self.names(self.where(*roles, numbers=numbers))))
 

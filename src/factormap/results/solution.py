@@ -76,10 +76,14 @@ class Solution:
         """The variances of the rows on the kept axes, with divisor N."""
         return np.asarray(self.eigenvalues[: self.count] / self.inflation)
 
+    @property
+    def metric(self) -> Metric:
+        return Metric(self.scale, self.weight)
+
     @cached_property
     def root(self) -> Array:
         """D, over the active columns."""
-        return Metric(self.scale, self.weight).root(self.columns.active)
+        return self.metric.root(self.columns.active)
 
     @property
     def total_inertia(self) -> float:

@@ -124,15 +124,8 @@ def _digits(number: float) -> int:
     return int(np.ceil(np.log10(number))) + 1
 
 
-def by_variable(solution: Solution, at: Array) -> tuple[list[Name], Array]:
-    """The variables of some columns, and each column's place among them."""
-    places: dict[Name, int] = {}
-    codes = [places.setdefault(name, len(places)) for name in solution.columns.names(at)]
-    return list(places), np.array(codes, dtype=np.intp)
-
-
 def _by_variable(solution: Solution, at: Array, values: Array) -> pd.DataFrame:
-    names, codes = by_variable(solution, at)
+    names, codes = solution.columns.by_variable(at)
     sums = np.zeros((len(names), solution.count))
     np.add.at(sums, codes, values)
     return on_axes(sums, variable_index(names))

@@ -51,18 +51,19 @@ FIGURE_WORDS = re.compile(
     f"({'|'.join(MONTH_NUMBERS)}|st|nd|rd|th|t|am|pm|z|utc|e|inf|infinity){{1,3}}"
 )
 """The letters that a number, a date or a time may hold."""
+NUMBER_TYPES = {True: pa.int64(), False: pa.float64()}
+DECIMAL_POINT = re.compile(r"\.(?!\d{3}(?!\d))")
+"""A dot that cannot part thousands."""
 NOTHING = pa.scalar("")
 
 
 def possible_readings(cell: str) -> list[str]:
     """The readings that one cell leaves open. Trying one costs far more than this look."""
-    cell = cell.lower()
+    if NUMBER.fullmatch(cell := cell.lower()):
+        return ["."] if DECIMAL_POINT.search(cell) else [".", ","]
     if not all(map(FIGURE_WORDS.fullmatch, re.findall(r"[^\W\d_]+", cell))):
         return ["boolean"] if cell in TRUE + FALSE else []
-    if not NUMBER.fullmatch(cell):
-        return [".", ",", "time", "ymd", "dmy", "mdy"] if re.search(r"\d", cell) else [".", ","]
-    # A dot parts thousands only before three digits.
-    return ["."] if re.search(r"\.(?!\d{3}(?!\d))", cell) else [".", ","]
+    return [".", ",", "time", "ymd", "dmy", "mdy"] if re.search(r"\d", cell) else [".", ","]
 
 
 def tidy(text: pa.Array) -> pa.Array:
@@ -81,6 +82,26 @@ def where(condition: pa.Array | Array, values: pa.Array) -> pa.Array:
 
 def is_absent(text: pa.Array) -> pa.Array:
     return pc.is_in(pc.utf8_lower(text), ABSENT)
+
+
+def plain_numbers(column: pa.ChunkedArray, whole: bool) -> pa.Array | None:
+    """Finite numbers and blanks, as a program writes them, which need only a cast; or else None."""
+    text = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    _, ends, data = text.buffers()
+    if not (len(text) and data):
+        return None
+    offsets = np.frombuffer(ends, np.int32, text.offset + len(text) + 1)[text.offset :]
+    starts, lengths, data = offsets[:-1], offsets[1:] - offsets[:-1], np.frombuffer(data, np.uint8)
+    after_zero = data.take(starts[(data.take(starts, mode="clip") == ord("0")) & (lengths > 1)] + 1)
+    if (after_zero != ord(".")).any():  # a code, such as 007
+        return None
+    try:
+        values = (text if lengths.all() else where(lengths > 0, text)).cast(NUMBER_TYPES[whole])
+    except pa.ArrowInvalid:
+        return None
+    numbers = values.to_numpy(zero_copy_only=False)
+    ordinary = np.count_nonzero((numbers < 1e18) & (numbers > -1e18))
+    return values if ordinary == np.count_nonzero(lengths) else None
 
 
 def integers(text: pa.Array) -> pa.Array:

@@ -47,7 +47,7 @@ class Grid(ABC):
         """The rows under the header, quickly, with counts of the ragged rows passed over."""
 
     def _data(self) -> Iterator[Record]:
-        return (r for r in self.records() if r.line > self.layout.start and r.filled)
+        return (r for r in self.records() if r.line > self.layout.start and not r.blank)
 
     def _at(self, line: int) -> str:
         return f"{self.path.name}, line {line:,}"

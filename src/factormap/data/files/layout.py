@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import compress, islice, zip_longest
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -31,7 +31,11 @@ class Record(NamedTuple):
 
     @property
     def filled(self) -> list[int]:
-        return [j for j, cell in enumerate(self.cells) if cell.strip()]
+        return list(compress(range(len(self.cells)), map(str.strip, self.cells)))
+
+    @property
+    def blank(self) -> bool:
+        return not any(map(str.strip, self.cells))
 
 
 class RaggedError(Exception):
@@ -84,7 +88,7 @@ class Layout:
 
     def _top(self, records: Iterator[Record]) -> list[Record]:
         skip, footer = self._options.skip or 0, self._options.skip_footer
-        top = list(islice((r for r in records if r.line > skip and r.filled), TOP))
+        top = list(islice((r for r in records if r.line > skip and not r.blank), TOP))
         if not top:
             past = " past the skipped lines" if skip else ""
             raise DataError(f"{self._file} holds no table: it is empty{past}.")
@@ -162,7 +166,8 @@ def _usual_width(records: list[Record]) -> int:
 
 
 def _used_columns(records: Iterable[Record]) -> list[int]:
-    return sorted({j for record in records for j in record.filled})
+    columns = zip_longest(*(record.cells for record in records), fillvalue="")
+    return [j for j, own in enumerate(columns) if any(map(str.strip, own))]
 
 
 def _count_titles(top: list[Record]) -> int:

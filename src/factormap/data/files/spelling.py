@@ -42,9 +42,13 @@ class Evidence:
     absent: frozenset[str] = frozenset()
     tallies: pa.Table = field(default_factory=lambda: NO_TALLIES)
     """The `rows` with each `spelling`, until there are too many for a categorical variable."""
+    plain: bool = False
+    """Whether some cells went untallied, being numbers as a program writes them."""
 
     @classmethod
     def of(cls, column: pa.ChunkedArray, readings: frozenset[str] | None = None) -> "Evidence":
+        if (fits := _plain_readings(column)) is not None:
+            return cls(fits, units=frozenset([""]), plain=True)
         text, counts = pc.value_counts(column).flatten()
         if (text := cells.tidy(text)).null_count:
             counts, text = counts.filter(text.is_valid()), text.drop_null()
@@ -82,6 +86,7 @@ class Evidence:
             self.tallies
             if len(self.tallies) > MOST_LEVELS
             else _added(self.tallies, other.tallies),
+            self.plain or other.plain,
         )
 
     @cached_property
@@ -98,7 +103,7 @@ class Evidence:
         if not (fits := self.fits):
             return frozenset()
         # 31-Jan-24 says nothing of how 01/02/24 is meant.
-        month_named = any(map(str.isalpha, self.tallies["spelling"][0].as_py()[:6]))
+        month_named = fits & ORDERS and any(map(str.isalpha, next(iter(self.levels))[:6]))
         telling = fits & (MARKS if month_named else MARKS | ORDERS)
         return frozenset(reading for reading in telling if RIVALS[reading] not in fits)
 
@@ -110,6 +115,17 @@ def _added(*tallies: pa.Table) -> pa.Table:
         .rename_columns({"rows_sum": "rows"})
         .cast(NO_TALLIES.schema)
     )
+
+
+def _plain_readings(column: pa.ChunkedArray) -> frozenset[str] | None:
+    """The readings of a column of plain numbers, if its first cells show that no rival fits."""
+    first = [cell for cell in column[:4].to_pylist() if cell]
+    if not (first and all(map(NUMBER.fullmatch, first))):
+        return None
+    whole = not any(map(cells.DECIMAL_POINT.search, first))
+    if cells.plain_numbers(column, whole) is None:
+        return None
+    return frozenset(["integer", ".", ","] if whole else ["."])
 
 
 def _readings(text: pa.Array, among: frozenset[str] | None) -> dict[str, pa.Array]:

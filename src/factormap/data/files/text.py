@@ -7,7 +7,6 @@ whole file looked at and starts again.
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 
 import pandas as pd
 import pyarrow as pa
@@ -21,7 +20,7 @@ from factormap.data.files.grid import Grid
 from factormap.data.files.levels import MERGED, chosen_spellings, described, fold, respellings
 from factormap.data.files.spelling import MARKS, RIVALS, Evidence, Spelling
 from factormap.data.table import Chunk, Expectations, MisjudgedError, Table
-from factormap.data.values import Type, Values, as_dictionary, decode, to_frame
+from factormap.data.values import MANY_STRINGS, Type, Values, as_dictionary, decode, to_frame
 from factormap.errors import DataError, Note, listing, note, plural
 
 SHORT_FILE = 16_384
@@ -56,6 +55,7 @@ class TextTable(Table):
         self.rows = count if count <= SHORT_FILE else None
         sample = self._head if self.rows else self._head[:HEAD]
         self._evidence = {name: Evidence.of(sample.column(name)) for name in self.names}
+        self.guesses = self.rows is None
         self._settled = set(self.names if self.rows else [])
         self._decide()
 
@@ -66,7 +66,7 @@ class TextTable(Table):
 
     def settle(self, names: Collection[Name]) -> bool:
         guessed = [name for name in self.names if name in names and name not in self._settled]
-        if not guessed:
+        if self.guessing or not guessed:
             return False
 
         def look(table: pa.Table) -> list[Evidence]:
@@ -117,8 +117,12 @@ class TextTable(Table):
             self._check(name, False)
             cell, remark = spelling.doubt
             raise DataError(f"{self._grid.place(str(name), cell)}: {cell!r} {remark}.")
-        few = len(self._evidence[name].tallies) <= FEW_VALUES
-        if not few and (plain := self._plain_numbers(name, column)) is not None:
+        evidence = self._evidence[name]
+        few = len(evidence.tallies) <= FEW_VALUES
+        if evidence.plain:  # a cast is faster, except on a long column of answer codes
+            few = len(column) >= MANY_STRINGS and len(pc.unique(column[:256])) <= 64
+        castable = spelling.reading in ("integer", ".") and not (few or evidence.odd)
+        if castable and (plain := cells.plain_numbers(column, spelling.reading != ".")) is not None:
             return plain
         if not few and spelling.reading == "text" and name not in self._levels:
             return cells.tidy(column.combine_chunks())
@@ -128,21 +132,6 @@ class TextTable(Table):
         if few or spelling.reading == "text":
             return pa.DictionaryArray.from_arrays(indices, values, safe=False)
         return values.take(indices)
-
-    def _plain_numbers(self, name: Name, column: pa.ChunkedArray) -> pa.Array | None:
-        """Most numbers are spelt as a program would, and need only Arrow's cast."""
-        reading = self._spellings[name].reading
-        if reading not in ("integer", ".") or self._evidence[name].odd:
-            return None
-        text = column.combine_chunks()
-        if pc.min(pc.binary_length(text)).as_py() == 0:
-            text = cells.where(pc.not_equal(text, ""), text)
-        with suppress(pa.ArrowInvalid):
-            if reading == ".":
-                return text.cast(pa.float64())
-            if not pc.any(pc.and_(pc.starts_with(text, "0"), pc.not_equal(text, "0"))).as_py():
-                return text.cast(pa.int64())
-        return None
 
     def _read(self, name: Name, text: pa.Array) -> pa.Array:
         reading, evidence = self._spellings[name].reading, self._evidence[name]

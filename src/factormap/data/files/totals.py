@@ -38,13 +38,14 @@ def footer_kind(row: list[str], head: pa.Table, last: bool) -> str | None:
     """What a row at the foot looks like, unless it is data. `head` holds the first rows."""
     j = next((j for j, cell in enumerate(row) if cell), 0)
     label, rest = row[j], row[j + 1 :]
-    if _is_level(label, head.column(j)):
-        return None
-    if j == 0 and rest and not any(rest) and REMARK.match(label):
-        return "a remark"
     amounts = any(re.search(r"\d", cell) for cell in rest)
-    named = TOTALS.fullmatch(label) and (amounts or not any(rest))
-    return "a row of totals" if named or (last and _ends_in_sums(head)) else None
+    if j == 0 and rest and not any(rest) and REMARK.match(label):
+        kind = "a remark"
+    elif (TOTALS.fullmatch(label) and (amounts or not any(rest))) or (last and _ends_in_sums(head)):
+        kind = "a row of totals"
+    else:
+        return None
+    return None if _is_level(label, head.column(j)) else kind
 
 
 def _is_level(label: str, column: pa.ChunkedArray) -> bool:
@@ -98,9 +99,10 @@ def _ends_in_sums(table: pa.Table) -> bool:
         return False
     agree = 0
     for column in table.columns:
-        text = cells.tidy(column.combine_chunks())
-        marks = [name for name in cells.possible_readings(text[0].as_py() or "") if name in ".,"]
-        readings = (cells.decimals(text, mark) for mark in marks)
+        marks = [
+            name for name in cells.possible_readings(column[0].as_py().strip()) if name in ".,"
+        ]
+        readings = (cells.decimals(cells.tidy(column.combine_chunks()), mark) for mark in marks)
         if (values := next((own for own in readings if not own.null_count), None)) is not None:
             numbers = values.to_numpy()
             if not np.isclose(numbers[:-1].sum(), numbers[-1], rtol=1e-9, atol=0):
