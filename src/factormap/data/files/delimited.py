@@ -157,8 +157,8 @@ class Delimited(Grid):
             if stream.read(len(above)) != above:  # a byte-order mark came first
                 stream.read(len("\ufeff".encode()))
             with progress(self.path.name, file.size()) as advance, stream:
-                for table, ragged in parser.tables(stream):
-                    for batch in table.to_batches():
+                for table, ragged, simple in parser.tables(stream):
+                    for batch in [] if simple else table.to_batches():
                         self._check_cells(batch)
                     advance(file.tell())
                     yield table, ragged

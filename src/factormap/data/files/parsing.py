@@ -22,8 +22,13 @@ BLOCK = 4 * MOST_CELL_BYTES
 LONGEST_ROW = 8 * BLOCK
 MARKER = "\x1e"
 
-Parsed = tuple[pa.Table, int]
-"""Text cells, and the number of ragged rows that were passed over."""
+
+class Parsed(NamedTuple):
+    cells: pa.Table
+    ragged: int
+    """The number of ragged rows that were passed over."""
+    simple: bool
+    """Whether no cell can be huge, or span lines."""
 
 
 class Dialect(NamedTuple):
@@ -59,7 +64,7 @@ class Parser:
     def _parse(self, block: bytes) -> Parsed | Exception | None:
         """An error is returned, since a block that starts inside a cell may well have one."""
         delimiter, quote, escape = self.dialect
-        ragged = []
+        ragged, unquoted = [], escape is None and quote.encode() not in block
 
         def pass_over(row: csv.InvalidRow) -> str:
             ragged.append(bool(row.text.strip(f" \t\0\x1a{delimiter}{quote}")))
@@ -67,7 +72,7 @@ class Parser:
 
         try:
             table = csv.read_csv(
-                _unpadded(block, self.dialect),
+                pa.py_buffer(block) if unquoted else _unpadded(block, self.dialect),
                 csv.ReadOptions(
                     column_names=self.columns, block_size=len(block), use_threads=False
                 ),
@@ -75,7 +80,7 @@ class Parser:
                     delimiter=delimiter,
                     quote_char=quote,
                     escape_char=escape or False,
-                    newlines_in_values=True,
+                    newlines_in_values=not unquoted,
                     ignore_empty_lines=len(self.columns) > 1,  # a lone column's gaps are counted
                     invalid_row_handler=pass_over,
                 ),
@@ -84,7 +89,14 @@ class Parser:
         except pa.ArrowInvalid as error:
             return cast(Exception, error)
         sound = table.num_rows and table.column(len(self.columns) - 1)[-1].as_py() == MARKER
-        return (table[:-1], sum(ragged)) if sound else None
+        return (
+            Parsed(table[:-1], sum(ragged), unquoted and _has_short_lines(block)) if sound else None
+        )
+
+
+def _has_short_lines(block: bytes) -> bool:
+    step = MOST_CELL_BYTES // 2
+    return all(block.find(b"\n", at, at + step) >= 0 for at in range(0, len(block) - step, step))
 
 
 def _unpadded(block: bytes, dialect: Dialect) -> pa.Buffer:

@@ -106,6 +106,8 @@ class TextTable(Table):
                 yield table[min(skipped, table.num_rows) :]
                 skipped = max(0, skipped - table.num_rows)
 
+        if self.guesses:  # converting is half the work, which even a modest file should share out
+            rows = min(rows, max(2**20 // max(len(names), 1), 8192))
         offset = 0
         for table in regrouped(tables(), rows, names):
             yield Chunk(_Converting(table, self), slice(0, table.num_rows), offset)
