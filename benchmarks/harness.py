@@ -33,8 +33,8 @@ def job(function):
     return function
 
 
-def seconds(call, budget=4.0, most=15):
-    """The median of as many runs as fit in the budget. A first run warms up, unless it is long."""
+def runs(call, budget, most):
+    """The times of as many runs as fit in the budget."""
     times = []
     while not times or (sum(times) < budget and len(times) <= most):
         if not times or times[-1] > 0.02:  # before a short call it would only empty the caches
@@ -43,6 +43,12 @@ def seconds(call, budget=4.0, most=15):
         own = call()
         times.append(own if isinstance(own, Seconds) else time.perf_counter() - start)
         del own
+    return times
+
+
+def seconds(call):
+    """The median time. A first run warms up, unless it is long."""
+    times = runs(call, budget=4.0, most=15)
     times = sorted(times[1:] or times)
     return times[len(times) // 2]
 

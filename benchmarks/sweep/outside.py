@@ -35,7 +35,12 @@ case("`factormap pca` on a CSV", command, CSV, method="PCA", make=numbers)
 def on_spark(rows, make, use, stages=None):
     table = make(rows, 20)
     fit = partial(spark.pipeline, stages, list(table))
-    peers = {"MLlib": later(partial(spark.frame_of, table), fit)} if stages else {}
+
+    def rehearsed():
+        fit(frame := spark.frame_of(table))  # as ours is, so that both meet a warm JVM
+        return frame
+
+    peers = {"MLlib": later(rehearsed, fit)} if stages else {}
     return table, Race(partial(use, table[:1000]), peers)
 
 

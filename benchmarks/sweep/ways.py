@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +22,11 @@ class Way(NamedTuple):
     """From a pandas frame of categoricals and floats."""
     load: Callable | None = None
     most_cells: float = np.inf
+    read: bool = False
+    """Whether the rows have to be read or queried, and are not at hand."""
+
+
+Read = partial(Way, read=True)
 
 
 def _codes(table):
@@ -55,11 +61,11 @@ PANDAS = {"pandas": Way(lambda table: table)}
 FRAMES = PANDAS | {
     "Polars": Way(lambda table: pl.DataFrame(_arrow(table)), pl.DataFrame.to_pandas),
     "Arrow": Way(_arrow, pa.Table.to_pandas),
-    "DuckDB": Way(lambda table: duckdb.from_arrow(_arrow(table)), lambda relation: relation.df()),
-    "Parquet": Way(
+    "DuckDB": Read(lambda table: duckdb.from_arrow(_arrow(table)), lambda relation: relation.df()),
+    "Parquet": Read(
         _file(".parquet", lambda t, path: pq.write_table(_arrow(t), path)), pd.read_parquet
     ),
-    "CSV": Way(
+    "CSV": Read(
         _file(".csv", lambda table, path: pl.DataFrame(_arrow(table)).write_csv(path)),
         lambda path: pd.read_csv(path, engine="pyarrow"),
     ),
@@ -74,8 +80,8 @@ ARRAYS = {
 }
 NUMBERS = FRAMES | ARRAYS
 DESKTOP = {
-    "SPSS": Way(_file(".sav", _write_spss), pd.read_spss, 10**7),
-    "Excel": Way(
+    "SPSS": Read(_file(".sav", _write_spss), pd.read_spss, 10**7),
+    "Excel": Read(
         _file(".xlsx", lambda table, path: table.to_excel(path, index=False)),
         lambda path: pd.read_excel(path, engine="calamine"),
         10**5,

@@ -23,7 +23,7 @@ from factormap.cluster.clustering import Clustering
 from factormap.cluster.hcpc import HCPC
 from factormap.cluster.partition import Examples
 from factormap.core.covariance import Margins
-from factormap.core.imputation import Imputer
+from factormap.core.imputer import Imputer
 from factormap.core.moments import Moments, Sample
 from factormap.data.binning import Bins
 from factormap.data.kinds import Column

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from factormap.core.batch import MISSING, Array, Block, Key, Name, spans
 from factormap.core.covariance import Margins
-from factormap.core.imputation import Imputer
+from factormap.core.imputer import Imputer
 from factormap.core.indicators import Indicators
 from factormap.core.parts import FAR, shifted_sparse
 

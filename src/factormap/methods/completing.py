@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from factormap.core.batch import Array, Name
-from factormap.core.imputation import Imputer
+from factormap.core.imputer import Imputer
 from factormap.data.frames import PandasTable
 from factormap.data.inputs import as_table
 from factormap.data.plan import Plan, Variables
@@ -65,8 +65,7 @@ def complete(rows: Rows, data: Any, indicators: bool) -> Any:
 
 def _by_means(plan: Plan, solution: Solution) -> Imputer:
     margins, at = solution.margins, active_columns(plan, solution, with_gaps=False)
-    keys, no_axes = [margins.keys[j] for j in at], np.empty((len(at), 0))
-    return Imputer(keys, margins.shift[at], margins.centre[at], no_axes, no_axes)
+    return Imputer.by_means([margins.keys[j] for j in at], margins.shift[at], margins.centre[at])
 
 
 def _with_numbers(column: pd.Series, gaps: Array, fills: Array) -> pd.Series:

@@ -7,7 +7,8 @@ import numpy as np
 
 from factormap.core.batch import Array
 from factormap.core.covariance import Covariance
-from factormap.core.imputation import MOST_ROUNDS, Imputer, impute
+from factormap.core.imputation import MOST_ROUNDS, Completed
+from factormap.core.imputer import Imputer
 from factormap.core.rows import RowCovariance
 from factormap.engines.fitting import Observed
 from factormap.errors import Note
@@ -44,17 +45,19 @@ def imputed(
 
     assert observed.rows is not None
     assert isinstance(observed.covariance, RowCovariance)
-    covariance, imputer, converged = impute(observed.rows, observed.covariance, regularised, frozen)
+    table = Completed(observed.rows, observed.covariance)
+    if frozen is not None:
+        table.fill_by(frozen)
+        return table.covariance(), frozen, []
+    imputer, converged = table.converge(regularised)
     unsettled = (
         f"The imputed values were still moving after {MOST_ROUNDS:,} rounds. A lower `impute_rank` "
         "settles sooner."
     )
-    return covariance, imputer, [] if converged else [Note(unsettled, warns=True)]
+    return table.covariance(), imputer, [] if converged else [Note(unsettled, warns=True)]
 
 
 def _free_columns(columns: Columns) -> int:
     """The indicators of a variable sum to one, unless some are passive."""
-    closed = set(columns.variables(Role.ACTIVE, numbers=False)) - set(
-        columns.variables(Role.PASSIVE)
-    )
+    closed = {*columns.variables(Role.ACTIVE, numbers=False)} - {*columns.variables(Role.PASSIVE)}
     return max(1, len(columns.active) - len(closed))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from factormap.core.imputation import Imputer
+from factormap.core.imputer import Imputer
 from factormap.engines import fitting
 from factormap.engines.fitting import Observed
 from factormap.errors import Note

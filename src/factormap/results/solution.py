@@ -12,7 +12,7 @@ import numpy as np
 
 from factormap.core.batch import Array, Name
 from factormap.core.covariance import Covariance, Margins, MomentCovariance, Spectrum
-from factormap.core.imputation import Imputer
+from factormap.core.imputer import Imputer
 from factormap.core.moments import Moments
 from factormap.core.projection import ImputingProjection, Projection
 from factormap.core.solver import orient
