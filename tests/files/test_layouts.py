@@ -180,3 +180,29 @@ def test_a_level_that_is_no_total(save, seed):
     resections = random.choice(["Total", "Subtotal", "None"], 60).tolist()
     rows = [[kind, *random.integers(0, 4, 2).tolist()] for kind in resections]
     assert len(fm.read(save([["resection", "pain", "stage"], *rows]))) == 60
+
+
+ORDINARY = {
+    "zeros do not add up": "id,tv,a,b\n1,Never,10,10\n2,Never,0,0\n3,All day,10,10\n"
+    + "4,Never,3,4\n" * 16,
+    "one column adds up by chance": "school,a,b,c\nNorth,60,7,12\nSouth,45,9,11\n"
+    + "All Saints,105,8,14\n"
+    + "".join(f"School {i},{50 + i},5,9\n" for i in range(12)),
+    "open bands": "age,hours\nUnder 18,Less than 1\n" + "18-24,1-2\n25-34,3-5\n" * 9,
+    "one word in many cells": "sample,a,b,c\nBlank,ND,ND,ND\n"
+    + "".join(f"S{i},1.5,2.5,{i}.5\n" for i in range(9)),
+    "no identifiers": "Respondent ID,Collector ID,Sex,Age\n,,F,33\n" + "1,2,M,40\n3,2,F,50\n" * 3,
+}
+
+
+@pytest.mark.parametrize("text", ORDINARY.values(), ids=ORDINARY)
+def test_ordinary_rows_are_taken_for_neither_totals_nor_headers(tmp_path, text):
+    (tmp_path / "a.csv").write_text(text)
+    table, lines = fm.read(tmp_path / "a.csv"), text.splitlines()
+    assert (list(table), len(table)) == (lines[0].split(","), len(lines) - 1)
+
+
+def test_padded_ditto_marks_lose_no_row(tmp_path):
+    (tmp_path / "a.csv").write_text('id,t,n\n1,Paris,3\n2, ",4\n3, ",5\n4,Rome,1\n')
+    with pytest.raises(fm.DataError, match="quotation mark"):
+        fm.read(tmp_path / "a.csv")

@@ -149,3 +149,37 @@ def test_long_row_labels_with_a_gap_keep_their_digits(tmp_path, suffix):
     assert fm.read(path)["key"].tolist() == labels.tolist()
     for data in table, path:
         assert fm.PCA(index="key").fit(data).rows(data).cos2.index.tolist() == labels.tolist()
+
+
+def written(tmp_path, text, name="a.csv"):
+    (tmp_path / name).write_text(text)
+    return tmp_path / name
+
+
+def test_a_column_follows_a_decimal_mark_that_another_proves_late(tmp_path):
+    text = "g\ta\tb\n" + "x\t1.250\t1\ny\t2.500\t2\n" * 9500 + "x\t1.250\t1,5\n"
+    path = written(tmp_path, text, "a.tsv")
+    assert fm.describe_groups(path, "g", variables=["a"]).variables["mean"].tolist() == [1250, 2500]
+    assert fm.PCA(active=["a"]).fit(path).descriptives_["mean"]["a"] > 1000
+
+
+def test_numbers_that_start_with_several_kinds_of_gap(tmp_path):
+    path = written(tmp_path, "g,x\n" + "a,NA\nb,-\n" * 1500 + "a,1.5\nb,2.5\n" * 9000)
+    assert fm.read(path)["x"].mean() == 2
+    assert_close(fm.describe_groups(path, "g").variables["mean"], [1.5, 2.5])
+
+
+def test_spellings_merge_in_a_column_of_many_levels(tmp_path):
+    towns = pd.Series(np.random.default_rng(0).integers(1800, size=20_000)).map("town {}".format)
+    table = survey(20_000).assign(town=towns)
+    table.assign(town=towns.where(towns.index < 19_990, towns.str.upper())).to_csv(
+        path := tmp_path / "a.csv", index=False
+    )
+    model = fm.MCA(1).fit(table)
+    assert_close(model.transform(path), model.transform(table))
+    assert fm.read(path)["town"].str.lower().nunique() == fm.read(path)["town"].nunique()
+
+
+def test_records_whose_second_column_shows_late_that_it_is_text(tmp_path):
+    path = written(tmp_path, "g,x\n" + "a,1\nb,2\na,2\n" * 7000 + "a,DK\n")
+    assert fm.CA().fit(path).columns_.masses.index.tolist() == ["1", "2", "DK"]

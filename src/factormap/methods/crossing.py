@@ -27,6 +27,7 @@ from factormap.methods.fitted import Fit
 from factormap.results import tables
 
 DENSE_CELLS = 2**22
+CATEGORICAL = (Type.TEXT, Type.CATEGORY, Type.BOOLEAN)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -141,18 +142,13 @@ def crossed_columns(
         return given[0], given[1]
     if table.sparse or (settings.active is None and len(table.names) > 100):
         return None
-    others = {
-        *settings.supplementary,
-        *settings.ignore,
-        settings.index,
-        settings.weights,
-        *table.saved_index,
-    }
+    others = {*settings.supplementary, *settings.ignore, *table.saved_index}
+    others |= {settings.index, settings.weights}
     names = settings.active or [n for n in table.names if n not in others and not id_like(n)]
-    categorical = (Type.TEXT, Type.CATEGORY, Type.BOOLEAN)
-    if len(names) == 2 and all(table.types.get(name) in categorical for name in names):
-        return names[0], names[1]
-    return None
+    if len(names) != 2:
+        return None
+    table.settle([name for name in names if table.types.get(name) not in CATEGORICAL])
+    return (names[0], names[1]) if all(table.types.get(n) in CATEGORICAL for n in names) else None
 
 
 def count(

@@ -186,7 +186,7 @@ class Delimited(Grid):
         cell, delimiter, last = record.cells[j], self.dialect.delimiter, self.layout.width - 1
         counts = [line.count(delimiter) for line in re.split(r"\r\n?|\n", cell)]
         as_rows = [last - j, *[last] * (len(counts) - 2), j]
-        prose = f"{delimiter} " in cell and not record.spaced
+        prose = f"{delimiter} " in cell.rstrip() and not record.spaced
         return last > 0 and counts == as_rows and not prose
 
     def _check_records(self) -> None:

@@ -10,6 +10,8 @@ from factormap.data.files.levels import fold
 
 FIGURE = re.compile(r"[\W_]*\d[\W\d]*(e[+-]?\d+|t[\W\d]+z?|[ap]m)?", re.IGNORECASE)
 """A number, date or time, however it is punctuated."""
+BAND = re.compile(r"\D?\d[\d,.]* ?([-–] ?\D?\d[\d,.]*|\+)")
+"""A class such as 18-24 or 65+, whose neighbours may well be words."""
 YEAR = re.compile(r"(19|20)\d\d")
 GAPS = frozenset(ABSENT.to_pylist())
 IMPORT_ID = re.compile(r"""\{["']ImportId["']:""")
@@ -53,7 +55,7 @@ def _qualtrics(names: Row, second: Row, third: Sequence[str] = ()) -> Header | N
 def _survey_monkey(questions: Row, items: Row) -> Header | None:
     """A question stands over the first of its columns, and each column has its item under that."""
     keys = [re.sub("[ _]", "", question).lower() for question in questions[:2]]
-    ids_blank = keys == ["respondentid", "collectorid"] and not items[1]
+    ids_blank = keys == ["respondentid", "collectorid"] and not items[1] and not all(questions)
     single_choice = "respondentid" in keys and "Response" in items
     if items[0] or not (ids_blank or single_choice or "Open-Ended Response" in items):
         return None
@@ -68,6 +70,7 @@ def naming_score(row: Row, others: list[Row]) -> int:
     """How strongly a row seems to name the columns of the others: 0 if it could be one of them.
 
     A word or a year over figures counts 2, and a word that a column of few levels lacks, 1.
+    A word counts once, since an answer such as "refused" may fill a row.
     """
     names = {j: fold(cell) for j, cell in enumerate(row) if cell.strip()}
     figures = [name for name in names.values() if FIGURE.fullmatch(name)]
@@ -75,18 +78,19 @@ def naming_score(row: Row, others: list[Row]) -> int:
         return 0
     if figures and not _successive_years(figures):
         return 0
-    score = 0
+    scores: dict[str, int] = {}
     for j, name in names.items():
         values = [fold(other[j]) for other in others]
         if name in values or (YEAR.fullmatch(name) and any(map(YEAR.fullmatch, values))):
             return 0
         values = [value for value in values if value and value not in GAPS]
-        if len(values) > 1 and all(map(FIGURE.fullmatch, values)):
+        banded = any(map(BAND.fullmatch, values))
+        if len(values) > 1 and all(map(FIGURE.fullmatch, values)) and not banded:
             quantity = re.match(r"\W*\d", name) and not YEAR.fullmatch(name)  # such as 12 kg
-            score += 0 if quantity else 2
+            scores[name] = 0 if quantity else 2
         elif len(values) >= 8 and len(set(values)) <= len(values) / 4:
-            score += 1
-    return score
+            scores.setdefault(name, 1)
+    return sum(scores.values())
 
 
 def _successive_years(cells: Row) -> bool:

@@ -1,7 +1,7 @@
 """Spellings of one level that differ only in case, spaces or Unicode form."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from unicodedata import normalize
 
 from factormap.core.batch import MOST_LEVELS
@@ -15,12 +15,13 @@ def fold(level: str) -> str:
     return " ".join(normalize("NFKC", level).split()).casefold()
 
 
-def chosen_spellings(counts: Counter[str], declared: Iterable[str]) -> dict[str, str] | None:
+def chosen_spellings(counts: Counter[str], declared: Collection[str]) -> dict[str, str] | None:
     """Each folded level's declared spelling, or else its commonest.
 
     None for identifiers, whose case may matter.
     """
-    if len(counts) > min(MOST_LEVELS, max(FEW_LEVELS, counts.total() / 2)):
+    known = 0 < len(declared) == len(set(map(fold, declared)))
+    if not known and len(counts) > min(MOST_LEVELS, max(FEW_LEVELS, counts.total() / 2)):
         return None
     ranked = sorted(counts, key=lambda level: (counts[level], level[:1].isupper(), level))
     return {fold(level): level for level in [*ranked, *declared]}

@@ -97,6 +97,12 @@ class Evidence:
             levels[level] += rows
         return levels
 
+    def awaits_habit(self, options: Options, habits: set[str]) -> bool:
+        """Whether two readings differ, and neither an option nor another column has chosen yet."""
+        fits = self.fits or frozenset()
+        chosen = options.decimal if fits & MARKS else options.dayfirst
+        return self.clash is not None and chosen is None and fits.isdisjoint(habits)
+
     @property
     def habits(self) -> frozenset[str]:
         """The decimal mark, or the order of day and month, that these cells prove."""

@@ -79,6 +79,8 @@ class TextTable(Table):
         self._settled.update(guessed)
         self._gaps.clear()
         self._decide()
+        if not self._dependent.isdisjoint(names):
+            self.settle(self.names)
         return True
 
     def _decide(self) -> None:
@@ -86,6 +88,11 @@ class TextTable(Table):
         habits = {habit for evidence in self._evidence.values() for habit in evidence.habits}
         self._spellings: dict[Name, Spelling] = {}
         self._levels: dict[Name, dict[str, str]] = {}
+        self._dependent = {
+            name
+            for name, evidence in self._evidence.items()
+            if len(self._settled) < len(self.names) and evidence.awaits_habit(grid.options, habits)
+        }
         for name, evidence in self._evidence.items():
             spelling = Spelling.of(evidence, grid.options, habits, grid.usual_mark)
             interpreted = spelling.doubt or (evidence.odd and spelling.type is Type.NUMBER)
@@ -114,12 +121,15 @@ class TextTable(Table):
             offset += table.num_rows
 
     def convert(self, name: Name, column: pa.ChunkedArray) -> pa.Array:
-        spelling = self._spellings[name]
+        spelling, evidence = self._spellings[name], self._evidence[name]
+        if name in self._dependent:
+            raise MisjudgedError(f"How column {name!r} is read depends on the other columns.")
+        if spelling.reading == "text" and name not in self._settled:
+            self._check(name, self._stays_text(name, column))
         if spelling.doubt is not None:
             self._check(name, False)
             cell, remark = spelling.doubt
             raise DataError(f"{self._grid.place(str(name), cell)}: {cell!r} {remark}.")
-        evidence = self._evidence[name]
         few = len(evidence.tallies) <= FEW_VALUES
         if evidence.plain:  # a cast is faster, except on a long column of answer codes
             few = len(column) >= MANY_STRINGS and len(pc.unique(column[:256])) <= 64
@@ -134,6 +144,15 @@ class TextTable(Table):
         if few or spelling.reading == "text":
             return pa.DictionaryArray.from_arrays(indices, values, safe=False)
         return values.take(indices)
+
+    def _stays_text(self, name: Name, column: pa.ChunkedArray) -> bool:
+        """First rows may hold nothing but gaps, or too many levels for them to have recurred."""
+        evidence, expected = self._evidence[name], self._expected
+        if evidence.fits is None and name not in expected.levels:
+            return not cells.is_absent(cells.tidy(pc.unique(column)).drop_null()).false_count
+        if name in self._levels or name == expected.index or name in expected.levels:
+            return True
+        return len(evidence.levels) > 0.99 * evidence.levels.total()
 
     def _read(self, name: Name, text: pa.Array) -> pa.Array:
         reading, evidence = self._spellings[name].reading, self._evidence[name]

@@ -81,16 +81,19 @@ def _numbers(column: pa.ChunkedArray, mark: str) -> Array:
 
 
 def _are_sums(numbers: Array, marked: Array) -> bool:
-    """Whether, in some column, most marked rows hold the sum of the rows since the one before."""
+    """Whether most marked rows hold the sums of the rows since the one before."""
     rows = np.flatnonzero(marked)
     starts = np.r_[0, rows[:-1] + 1]
     several = rows - starts > 1
     rows, starts = rows[several], starts[several]
-    before = np.cumsum(numbers, axis=0) - numbers
-    agree = np.isclose(before[rows] - before[starts], numbers[rows], rtol=ROUNDING, atol=0)
-    sums = numbers[rows][agree & (agree.sum(axis=0) >= len(rows) / 2)]
-    # Small numbers add up by chance, so it takes three digits of agreement.
-    return bool(np.log10(np.maximum(np.abs(sums), 1)).sum() >= 2)
+    sums, terms = (np.cumsum(own, axis=0) - own for own in (numbers, 1 * (numbers != 0)))
+    totals = numbers[rows]
+    agree = np.isclose(sums[rows] - sums[starts], totals, rtol=ROUNDING, atol=0)
+    agree &= (terms[rows] - terms[starts] > 1) & (totals != 0)
+    summed = agree.any(axis=0) & (agree.sum(axis=0) >= len(rows) / 2)
+    # Small numbers add up by chance. Where most columns do not, it takes twice the digits.
+    digits = np.log10(np.clip(np.abs(totals[agree & summed]), 1, 1 / ROUNDING)).sum()
+    return bool(digits >= (2 if 2 * summed.sum() > totals.any(axis=0).sum() else 5))
 
 
 def _ends_in_sums(table: pa.Table) -> bool:
