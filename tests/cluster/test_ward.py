@@ -190,3 +190,8 @@ def test_a_vector_is_one_column_and_is_left_alone():
 def test_refuses_bad_input(points, weights, cause):
     with pytest.raises(DataError, match=cause):
         ward(points, weights)
+
+
+def test_weights_of_very_different_sizes():
+    heights = ward([0, 1, 3, 100], [1e-170] * 3 + [1])[:, 2] * 1e85
+    assert_allclose(heights, [1, 2.5 * np.sqrt(4 / 3), (100 - 4 / 3) * np.sqrt(6)])

@@ -152,25 +152,29 @@ def test_batches_refuse_past_the_width_that_a_whole_table_may_have():
 
 @pytest.mark.parametrize("ddof", [0, 1])
 def test_a_large_fit_still_lists_every_eigenvalue(ddof, tmp_path):
-    table = np.random.default_rng(0).normal(size=(700, 450)) + 1e6
+    table = (
+        np.random.default_rng(0).normal(size=(700, 520)) * np.r_[9, 8, 7, 6, 5, np.ones(515)] + 1e6
+    )
     values, vectors = np.linalg.eigh(np.cov(table.T, ddof=ddof))
     model = fm.PCA(scale=False, ddof=ddof).fit(table)
+    assert not model._solution.complete
     fm.save(model, tmp_path / "model")
     for found in fm.load(tmp_path / "model"), model.flipped("dim1"), model:
         assert_close(found.eigenvalues_["eigenvalue"], values[::-1])
     assert_same_axes(model.eigenvectors_, vectors[:, ::-1], 1e-8)
-    assert len(fm.select_axes(fm.PCA().fit(table), 2).thresholds) == 450
+    assert len(fm.select_axes(fm.PCA().fit(table), 2).thresholds) == 520
 
 
 @pytest.mark.parametrize(("variant", "power"), [("indicator", 1), ("burt", 2)])
 def test_a_large_mca_has_all_its_modified_rates(variant, power):
-    table = survey(900, 130)
+    table = pd.concat([survey(900, 24 + 4 * k, k).add_prefix(f"{k}") for k in range(5)], axis=1)
     y = dummies(table).to_numpy()
-    values = np.linalg.svd((y - y.mean(axis=0)) / np.sqrt(y.sum(axis=0) * 130))[1] ** 2
+    values = np.linalg.svd((y - y.mean(axis=0)) / np.sqrt(y.sum(axis=0) * 160))[1] ** 2
     values = values[values > 1e-12]
-    adjusted = np.maximum(values - 1 / 130, 0) ** 2
+    adjusted = np.maximum(values - 1 / 160, 0) ** 2
     model = fm.MCA(variant=variant).fit(table)
-    for found in model.with_supplementary(table.assign(z=table.q0), ["z"]), model:
+    assert not model._solution.complete
+    for found in model.with_supplementary(table.assign(z=table["0q0"]), ["z"]), model:
         assert_close(found.eigenvalues_["eigenvalue"], values**power)
         assert_close(found.eigenvalues_["benzecri_share"], adjusted / adjusted.sum())
 
@@ -203,3 +207,42 @@ def test_a_sparse_column_with_a_large_offset():
     found = fm.PCA().fit(far)
     assert_same_model(found, expected)
     assert_close(found.rows(far).to_frame(), expected.rows(table).to_frame())
+
+
+@pytest.fixture(params=[3000, 0], ids=["dense at hand", "Lanczos alone"])
+def most_dense(request, monkeypatch):
+    monkeypatch.setattr(covariance, "MOST_DENSE", request.param)
+
+
+@pytest.mark.parametrize(("rank", "noise"), [(1, 0), (3, 0), (3, 1e-4)])
+def test_large_moments_of_low_rank(most_dense, rank, noise):
+    random = np.random.default_rng(0)
+    table = random.normal(size=(900, rank)) @ random.normal(size=(rank, 520))
+    table += noise * random.normal(size=table.shape)
+    values = np.linalg.svd(table - table.mean(axis=0), compute_uv=False) / 30
+    model = fm.PCA(scale=False).fit(table)
+    assert model.n_components_ == (5 if noise else rank)
+    kept = slice(model.n_components_)
+    np.testing.assert_allclose(model.singular_values_[kept], values[kept], rtol=1e-5)
+
+
+@pytest.mark.parametrize("unit", [1e-85, 1e80])
+def test_large_moments_in_extreme_units(most_dense, unit):
+    table = np.random.default_rng(0).normal(size=(900, 520)) * np.r_[9, 8, 7, 6, 5, np.ones(515)]
+    values = np.linalg.svd(table - table.mean(axis=0), compute_uv=False) / 30
+    assert_close(fm.PCA(scale=False).fit(table * unit).singular_values_[:5] / unit, values[:5])
+
+
+def test_many_tied_axes_do_not_depend_on_how_many_are_kept(most_dense):
+    table = np.kron(np.eye(52), np.ones((12, 10))) * np.random.default_rng(0).integers(
+        1, 9, (624, 520)
+    )
+    every = fm.CA(None).fit(table).columns_.coordinates
+    assert_close(fm.CA(2).fit(table).columns_.coordinates, every.iloc[:, :2], 1e-7)
+
+
+def test_tiny_columns_of_large_moments_keep_their_correlations():
+    table = np.random.default_rng(0).normal(size=(900, 520)) * np.r_[9, 8, 7, 6, 5, [1e-17] * 515]
+    model = fm.PCA(scale=False).fit(table)
+    expected = np.corrcoef(table[:, -1], model.transform(table).T)[0, 1:]
+    assert_close(model.variables_.correlations.iloc[-1], expected)

@@ -1,6 +1,10 @@
+import datetime as dt
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from estimators import FAMD, MCA, MFA, PCA
 from support import assert_close, assert_same_model, measurements, quietly, survey, with_gaps
@@ -83,3 +87,14 @@ def test_an_imputed_model_has_its_correlations():
     table = with_gaps(measurements())
     model = fm.PCA(missing="impute").fit(table)
     assert_close(model.correlation_, model.complete(table).corr(), 1e-8)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [[dt.date(2020, month, 1) for month in (1, 2, 3)], [Decimal(f"{n}.50") for n in (1, 2, 3)]],
+)
+def test_a_completed_class_has_the_type_of_its_column(values):
+    table = pa.table({"x": [None, *values * 3, values[1]], "y": list("aabbaabbabb")})
+    with quietly():
+        completed = fm.MCA(1).fit(table).complete(table)
+    assert completed["x"].to_pylist() == [values[1], *values * 3, values[1]]

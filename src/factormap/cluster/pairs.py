@@ -60,7 +60,7 @@ def _nearest(losses: Array, gone: Array) -> int:
     return first
 
 
-@loose_kernel
+@kernel
 def _combine(own: Array, theirs: Array, wa: float, wb: float, least: float, weights: Array) -> None:
     """Overwrite `own` with the losses of the merger."""
     for c in range(len(own)):

@@ -7,12 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from factormap.core.batch import Array, Key, Name
-from factormap.core.lanczos import leading
+from factormap.core.lanczos import Solver, leading, leading_if_plain
 from factormap.core.moments import Moments, Sample
 from factormap.core.products import transposed_times
 from factormap.core.solver import EPSILON, decompose, graded
+from factormap.core.threads import one_blas_thread
 
-SMALL_MATRIX = 400
+SMALL_MATRIX = 500
 """Up to this many columns, every eigenvalue costs no more than the first few."""
 MOST_DENSE = 3000
 """The largest covariance matrix of which every eigenvalue is taken."""
@@ -98,17 +99,37 @@ class Covariance(ABC):
         return Spectrum(*decompose(matrix, noise, count))
 
     def _by_lanczos(self, columns: Array, root: Array, noise: Array, count: int) -> Spectrum:
+        spectrum = self._iterated(leading, columns, root, noise, count)
+        assert spectrum is not None
+        return spectrum
+
+    def _iterated(
+        self, solver: Solver, columns: Array, root: Array, noise: Array, count: int
+    ) -> Spectrum | None:
+        unit = (self.margins.variance[columns] * root**2).max() or 1.0  # keeps squares in range
+        scale = root[:, None] / np.sqrt(unit)
+
         def operator(block: Array) -> Array:
-            return np.asarray(self.times(columns, block * root[:, None], columns) * root[:, None])
+            return np.asarray(self._own_times(columns, block * scale) * scale)
 
         labels = [self.margins.label(j) for j in columns.tolist()]
         order = np.array(sorted(range(len(labels)), key=labels.__getitem__))
-        values, vectors = leading(operator, order, noise[columns] * root**2, count)
-        return Spectrum(values, vectors, complete=len(values) < count)
+        with (
+            one_blas_thread()
+        ):  # its products are small, and on a busy machine threads lose tenfold
+            found = solver(operator, order, noise[columns] * root**2 / unit, count)
+        return found and Spectrum(found.values * unit, found.vectors, len(found.values) < count)
+
+    def _own_times(self, columns: Array, coefficients: Array) -> Array:
+        return self.times(columns, coefficients, columns)
 
     @abstractmethod
     def norms(self, columns: Array, root: Array, targets: Array) -> Array:
         """For each target, Σ (root · covariance)² over the `columns`."""
+
+    def _norms_by_block(self, columns: Array, root: Array, targets: Array) -> Array:
+        block = self.block(columns, targets)
+        return np.asarray(root**2 @ np.square(block, out=block))
 
     def overlaps(self, groups: list[tuple[Array, Array]]) -> Array:
         """For each two groups of (columns, roots), the sum of their squared covariances."""
@@ -153,23 +174,26 @@ class MomentCovariance(Covariance):
 
     def spectrum(self, columns: Array, root: Array, noise: Array, count: int | None) -> Spectrum:
         """Of a large matrix only the first axes are taken: the moments can give the rest later."""
-        if count is not None and len(columns) > max(SMALL_MATRIX, 40 * count):
-            variances = self.margins.variance[columns] * root**2
-            if len(columns) > MOST_DENSE or not graded(variances, noise[columns] * root**2):
-                return self._by_lanczos(columns, root, noise, count)
-        return super().spectrum(columns, root, noise, count)
+        if count is None or len(columns) <= max(SMALL_MATRIX, 40 * count):
+            return super().spectrum(columns, root, noise, count)
+        if len(columns) > MOST_DENSE:
+            return self._by_lanczos(columns, root, noise, count)
+        plain = None
+        if not graded(self.margins.variance[columns] * root**2, noise[columns] * root**2):
+            plain = self._iterated(leading_if_plain, columns, root, noise, count)
+        return plain or super().spectrum(columns, root, noise, count)
 
     def eigenvalues(self, columns: Array, root: Array, noise: Array) -> Array | None:
         """All that are not null, unless the columns are too many."""
-        return (
-            None if len(columns) > MOST_DENSE else super().spectrum(columns, root, noise, 1).values
-        )
+        if len(columns) > MOST_DENSE:
+            return None
+        return super().spectrum(columns, root, noise, 1).values
 
     def norms(self, columns: Array, root: Array, targets: Array) -> Array:
         totals, step = np.zeros(len(targets)), max(8, 2**16 // len(self._means))
         for start in range(0, len(columns), step):  # a slab at a time stays in cache
-            block = self.block(columns[start : start + step], targets)
-            totals += root[start : start + step] ** 2 @ np.square(block, out=block)
+            slab = slice(start, start + step)
+            totals += self._norms_by_block(columns[slab], root[slab], targets)
         return totals
 
     def variances_where_present(self, columns: Array, coefficients: Array) -> dict[Name, Array]:

@@ -19,8 +19,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function, **options: Any) -> Function:
-    """Compile on first use, to run without the GIL. Kernels check no bounds."""
-    options["nogil"] = True
+    """Compile on first use, to run without the GIL. Kernels check neither bounds nor divisors."""
+    options |= {"nogil": True, "error_model": "numpy"}
     try:
         return cast(Function, njit(cache=True, **options)(function))
     except RuntimeError:  # no folder is writable, so each process compiles for itself
@@ -28,8 +28,8 @@ def kernel(function: Function, **options: Any) -> Function:
 
 
 def loose_kernel(function: Function) -> Function:
-    """A kernel that may add in any order and checks no divisor, so that its loops use vectors."""
-    return kernel(function, fastmath={"reassoc", "contract"}, error_model="numpy")
+    """A kernel that may add in any order, which lets its sums use vectors."""
+    return kernel(function, fastmath={"reassoc", "contract"})
 
 
 def aligned_zeros(rows: int, width: int) -> Array:

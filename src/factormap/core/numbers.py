@@ -13,7 +13,7 @@ from factormap.core.products import MANY_CELLS, add_upper_product
 from factormap.core.threads import in_threads, ranges
 from factormap.errors import DataError
 
-NARROW = 2048
+MOST_TILED = 2048
 """Up to this many columns, BLAS spends more on rearranging a block than our tiles on the whole."""
 
 
@@ -154,7 +154,7 @@ def gram(matrix: Array, factors: Array) -> Array:
 
 def _tiling(rows: int, width: int) -> tuple[bool, int]:
     """Whether to multiply by tiles, and the width of the buffer."""
-    tiled = width <= NARROW and rows * width >= MANY_CELLS
+    tiled = width <= MOST_TILED and rows * width >= MANY_CELLS
     return tiled, padded_width(width) if tiled else width
 
 

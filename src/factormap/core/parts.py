@@ -273,8 +273,8 @@ class Levels(Part):
         if len(targets.levels) <= 2:  # a few of a variable's many levels concern few of the rows
             wanted = np.zeros(targets.width, bool)
             wanted[at] = True
-            each = zip(np.split(wanted, targets.sizes[:1]), targets.codes, strict=False)
-            rows = np.flatnonzero(reduce(np.logical_or, (mask[codes] for mask, codes in each)))
+            each = zip(np.cumsum(targets.sizes) - targets.sizes, targets.codes, strict=True)
+            rows = np.flatnonzero(np.any([wanted[start:][codes] for start, codes in each], axis=0))
             targets, block, shares = targets.take(rows), block.take(rows), shares[rows]
         even = shares.min() == shares.max()
         table = burt_block(targets, block, None if even else shares).take(at, 0).take(own, 1).T

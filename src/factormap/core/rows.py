@@ -5,7 +5,7 @@ matrix when those are few, and Lanczos on an implicit operator when both are man
 """
 
 from collections.abc import Iterator
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -76,10 +76,13 @@ class RowCovariance(Covariance):
         out -= np.outer(self.margins.centre[columns], np.ones(len(values)) @ values)
         return out
 
+    def _own_times(self, columns: Array, coefficients: Array) -> Array:
+        (part, _, own), *others = self._split(columns)
+        if others:
+            return super()._own_times(columns, coefficients)
+        return part.there_and_back(part.spread(own, coefficients), self.shares)[own]
+
     def times(self, columns: Array, coefficients: Array, targets: Array | None = None) -> Array:
-        if targets is columns and len(parts := list(self._split(columns))) == 1:
-            ((part, _, own),) = parts
-            return part.there_and_back(part.spread(own, coefficients), self.shares)[own]
         values = self.combine(columns, coefficients)
         values *= self.shares[:, None]
         return self._transposed(np.arange(self._starts[-1]) if targets is None else targets, values)
@@ -93,27 +96,24 @@ class RowCovariance(Covariance):
         return out
 
     def norms(self, columns: Array, root: Array, targets: Array) -> Array:
-        """A slab of targets at a time. With few rows, a column z has the norm zᵀ G z."""
-        by_gram = len(self.shares) <= min(FEW, len(columns), len(targets))
-        weighted = (
-            self._gram(columns, root) * np.sqrt(np.outer(self.shares, self.shares))
-            if by_gram
-            else None
-        )
+        """A slab of targets at a time."""
+        if len(self.shares) <= min(FEW, len(columns), len(targets)):
+            roots, height = np.sqrt(self.shares), len(self.shares)
+            of_slab = partial(
+                self._norms_by_gram, self._gram(columns, root) * np.outer(roots, roots)
+            )
+        else:
+            of_slab, height = partial(self._norms_by_block, columns, root), len(columns)
+        slabs = min(len(targets), -(-len(targets) * height // SLAB_CELLS))
+        return np.concatenate(in_threads(of_slab, np.array_split(targets, slabs)))
 
-        def of_slab(slab: Array) -> Array:
-            if weighted is None:
-                block = self.block(columns, slab)
-                return np.asarray(root**2 @ np.square(block, out=block))
-            norms = np.empty(len(slab))
-            for part, at, own in self._split(slab):
-                z = part.take(own).T
-                norms[at] = (z * (z @ weighted)).sum(axis=1)
-            return np.maximum(norms, 0.0)
-
-        cells = len(targets) * (len(self.shares) if by_gram else len(columns))
-        slabs = np.array_split(targets, min(len(targets), -(-cells // SLAB_CELLS)))
-        return np.concatenate(in_threads(of_slab, slabs))
+    def _norms_by_gram(self, gram: Array, targets: Array) -> Array:
+        """A column z has the norm zᵀ G z, where G weighs each of two rows by its whole share."""
+        norms = np.empty(len(targets))
+        for part, at, own in self._split(targets):
+            z = part.take(own).T
+            norms[at] = (z * (z @ gram)).sum(axis=1)
+        return np.maximum(norms, 0.0)
 
     def overlaps(self, groups: list[tuple[Array, Array]]) -> Array:
         if len(self.shares) > min(FEW, sum(len(at) for at, _ in groups)):

@@ -15,6 +15,7 @@ from factormap.interpret.replicates import analysed, own_points
 from factormap.interpret.reweighting import resampler
 from factormap.interpret.structured import check_plane, ellipse_table, squared_radius
 from factormap.methods.base import Analysis
+from factormap.methods.variants import of_burt_table
 from factormap.results import tables
 from factormap.results.roles import Role
 
@@ -84,7 +85,7 @@ def bootstrap(
     check_level(level)
     check_choice("align", align, ["axes", "procrustes"])
     if (
-        "roots" in solution.extras
+        of_burt_table(solution)
         or plan.masses
         or solution.imputer
         or len(solution.margins.keys) > MOST_COLUMNS

@@ -10,6 +10,7 @@ from factormap.data.settings import check_count, check_level
 from factormap.errors import DataError
 from factormap.interpret.arguments import testable
 from factormap.methods.base import Analysis
+from factormap.methods.variants import of_burt_table
 from factormap.results.cloud import Tables
 from factormap.results.solution import Solution, dimensions
 
@@ -32,7 +33,7 @@ def select_axes(
     check_count("seed", seed, 0)
     check_count("replicates", replicates, 1)
     check_level(level)
-    if "roots" in solution.extras or model._plan.masses or len(solution.columns.active) > FEW:
+    if of_burt_table(solution) or model._plan.masses or len(solution.columns.active) > FEW:
         raise DataError(
             "`select_axes` takes neither the Burt and joint variants, nor frequency groups, nor "
             f"more than {FEW:,} active columns and categories."

@@ -1,6 +1,8 @@
 """A table with its gaps filled in, each row by the frozen model."""
 
+import datetime as dt
 from contextlib import suppress
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -94,10 +96,21 @@ def _with_levels(column: pd.Series, gaps: Array, levels: Array, plan: Plan) -> p
 def _values_of(levels: Array, column: pd.Series, plan: Plan) -> pd.Series:
     """A level stands for the column's own value of that name; a class, for a value within it."""
     if column.name in plan.bins:
-        known = plan.bins[column.name].typical()
+        example = next(iter(column.dropna()), None)
+        typical = plan.bins[column.name].typical()
+        known = {level: _like(value, example) for level, value in typical.items()}
     else:
         stored = as_stored(levels, plan.types.get(column.name, Type.NUMBER))
         categorical = isinstance(column.dtype, pd.CategoricalDtype)
         seen = column.cat.categories if categorical else column.dropna().unique()
         known = dict(zip(levels, stored, strict=True)) | {label(value): value for value in seen}
     return pd.Series([known.get(level) for level in levels], dtype=object)
+
+
+def _like(value: Any, example: Any) -> Any:
+    """A float or a timestamp, as the kind of value that a column holds."""
+    if isinstance(example, Decimal):
+        return Decimal(str(value))
+    if isinstance(example, pd.Period):
+        return value.to_period(example.freq)
+    return value.date() if type(example) is dt.date else value

@@ -146,6 +146,10 @@ def variant_of(solution: Solution) -> Indicator:
     return (Joint if "explained" in kept else Burt if "roots" in kept else Indicator)(solution)
 
 
+def of_burt_table(solution: Solution) -> bool:
+    return isinstance(variant_of(solution), Burt)
+
+
 def _burt_inertia(solution: Solution) -> float:
     """Σλ²."""
     active = solution.columns.active
