@@ -11,9 +11,9 @@ from benchmarks.harness import runs
 from benchmarks.sweep.cases import CASES
 
 LONGEST = 30
-"""A peer is not run where its last time, grown with the rows, would pass this many seconds."""
+"""At the last size, a peer is not run if it would take more seconds than this."""
 BEHIND = 5
-"""Nor is one that was this many times slower than another."""
+"""A peer drops out once it is this many times slower than another."""
 
 
 def best(call):
@@ -60,7 +60,8 @@ def line(case):
     for rows in case.sizes:
         table, race = case.build(rows)
         expected = {name: time * rows / last for name, time in expected.items()}
-        limit = min(LONGEST, BEHIND * min(expected.values(), default=LONGEST))
+        limit = BEHIND * min(expected.values(), default=0)
+        limit = min(limit, LONGEST) if rows == case.sizes[-1] else limit
         peers = {n: best(call) for n, call in race.peers.items() if expected.get(n, 0) <= limit}
         expected, last = expected | peers, rows
         fastest |= dict.fromkeys(sorted(peers, key=peers.get)[:1])
