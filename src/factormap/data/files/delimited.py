@@ -41,7 +41,8 @@ class Delimited(Grid):
             notes.append(Note(f"Separator: {self.dialect.delimiter!r}."))
         self.usual_mark = None if self.dialect.delimiter == ";" else "."
         super().__init__(path, options, notes)
-        if not given and self.layout.headers:
+        self._parser = Parser(self.layout.columns, self.dialect, path.stat().st_size)
+        if not given and any(";" in name for row in self.layout.headers[:1] for name in row):
             self._check_split()
 
     def _open(self) -> tuple[pa.NativeFile, pa.NativeFile]:
@@ -152,12 +153,11 @@ class Delimited(Grid):
         if self.encoding.lower().replace("_", "-") not in ("utf-8", "utf8", "utf-8-sig"):
             stream = pa.transcoding_input_stream(stream, self.encoding, "utf-8")
         above = "".join(islice(self._lines(), self.layout.start)).encode()
-        parser = Parser(self.layout.columns, self.dialect)
         try:
             if stream.read(len(above)) != above:  # a byte-order mark came first
                 stream.read(len("\ufeff".encode()))
             with progress(self.path.name, file.size()) as advance, stream:
-                for table, ragged, simple in parser.tables(stream):
+                for table, ragged, simple in self._parser.tables(stream):
                     for batch in [] if simple else table.to_batches():
                         self._check_cells(batch)
                     advance(file.tell())

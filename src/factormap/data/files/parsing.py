@@ -7,7 +7,6 @@ parsed again together with the next.
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -15,10 +14,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from factormap.core.threads import in_order
+from factormap.core.threads import in_order, thread_count
 from factormap.data.files.options import MOST_CELL_BYTES
 
 BLOCK = 4 * MOST_CELL_BYTES
+SMALL_BLOCK = 2**18
+"""A file is shared between threads once each can have this many bytes."""
 LONGEST_ROW = 8 * BLOCK
 MARKER = "\x1e"
 
@@ -37,23 +38,33 @@ class Dialect(NamedTuple):
     escape: str | None = None
 
 
-@dataclass(frozen=True)
 class Parser:
-    columns: list[str]
-    dialect: Dialect
+    """One file's parser. The first pass looks only at the head, so later ones reuse its blocks."""
+
+    def __init__(self, columns: list[str], dialect: Dialect, file_size: int) -> None:
+        self.columns, self.dialect = columns, dialect
+        self._size = min(BLOCK, max(SMALL_BLOCK, -(-file_size // thread_count())))
+        self._head: dict[int, Parsed] = {}
+        self._fresh = True
 
     def tables(self, stream: pa.NativeFile) -> Iterator[Parsed]:
         marker = (self.dialect.delimiter * (len(self.columns) - 1) + MARKER).encode()
-        attempts = in_order(
-            lambda block: (block, self._parse(block)), _blocks(stream, marker), False
-        )
-        unfinished = b""
-        for block, parsed in attempts:
+        first_pass, self._fresh = self._fresh, False
+
+        def attempt(numbered: tuple[int, bytearray]) -> tuple[bytearray, Parsed | Exception | None]:
+            number, block = numbered
+            parsed = self._head.get(number) or self._parse(block)
+            if first_pass and isinstance(parsed, Parsed):
+                self._head[number] = parsed
+            return block, parsed
+
+        blocks, unfinished = enumerate(_blocks(stream, self._size, marker)), bytearray()
+        for block, parsed in in_order(attempt, blocks, False):
             if unfinished:
                 parsed = self._parse(block := unfinished + block)
             if isinstance(parsed, Exception):
                 raise parsed
-            unfinished = block[: -len(marker)] if parsed is None else b""
+            unfinished = block[: -len(marker)] if parsed is None else bytearray()
             if parsed is not None:
                 yield parsed
             elif len(unfinished) > LONGEST_ROW:
@@ -61,7 +72,7 @@ class Parser:
         if unfinished:
             raise pa.ArrowInvalid("a quotation mark is never closed.")
 
-    def _parse(self, block: bytes) -> Parsed | Exception | None:
+    def _parse(self, block: bytearray) -> Parsed | Exception | None:
         """An error is returned, since a block that starts inside a cell may well have one."""
         delimiter, quote, escape = self.dialect
         ragged, unquoted = [], escape is None and quote.encode() not in block
@@ -94,12 +105,12 @@ class Parser:
         )
 
 
-def _has_short_lines(block: bytes) -> bool:
+def _has_short_lines(block: bytearray) -> bool:
     step = MOST_CELL_BYTES // 2
     return all(block.find(b"\n", at, at + step) >= 0 for at in range(0, len(block) - step, step))
 
 
-def _unpadded(block: bytes, dialect: Dialect) -> pa.Buffer:
+def _unpadded(block: bytearray, dialect: Dialect) -> pa.Buffer:
     """Without spaces before opening quotation marks, which Arrow would then take for text."""
     if dialect.delimiter == " " or not _holds_pair(block, f" {dialect.quote}".encode()):
         return pa.py_buffer(block)
@@ -114,20 +125,25 @@ def _unpadded(block: bytes, dialect: Dialect) -> pa.Buffer:
     return text.as_buffer()
 
 
-def _holds_pair(block: bytes, pair: bytes) -> bool:
+def _holds_pair(block: bytearray, pair: bytes) -> bool:
     """`pair in block`, which takes nearly as long as parsing the block, and holds the GIL."""
     views = (np.frombuffer(block, np.uint16, (len(block) - at) // 2, at) for at in (0, 1))
     return any((view == np.frombuffer(pair, np.uint16)).any() for view in views)
 
 
-def _blocks(stream: pa.NativeFile, marker: bytes) -> Iterator[bytes]:
-    rest = b""
-    while more := stream.read(BLOCK):
+def _blocks(stream: pa.NativeFile, size: int, marker: bytes) -> Iterator[bytearray]:
+    rest = bytearray()
+    while True:
+        block = bytearray(len(rest) + size + len(marker))  # with room, so that it is never copied
+        block[: len(rest)] = rest
+        filled = len(rest) + stream.readinto(memoryview(block)[len(rest) : -len(marker)])
+        if filled == len(rest):
+            break
         # A last \r may be half of \r\n.
-        end = more.rfind(b"\n") + 1 or more.rfind(b"\r", 0, -1) + 1
+        end = block.rfind(b"\n", 0, filled) + 1 or block.rfind(b"\r", 0, filled - 1) + 1
+        rest, block[end:] = block[end:filled], marker
         if end:
-            yield b"".join([rest, memoryview(more)[:end], marker])
-        rest = more[end:] if end else rest + more
+            yield block
         if len(rest) > LONGEST_ROW:
             raise pa.ArrowInvalid(f"a line is longer than {LONGEST_ROW:,} bytes.")
     if rest:

@@ -44,11 +44,14 @@ class Evidence:
     """The `rows` with each `spelling`, until there are too many for a categorical variable."""
     plain: bool = False
     """Whether some cells went untallied, being numbers as a program writes them."""
+    numbers: pa.Array | None = None
+    """The values of those cells, until a merge."""
 
     @classmethod
     def of(cls, column: pa.ChunkedArray, readings: frozenset[str] | None = None) -> "Evidence":
-        if (fits := _plain_readings(column)) is not None:
-            return cls(fits, units=frozenset([""]), plain=True)
+        if (numbers := _unrivalled_numbers(column)) is not None:
+            fits = ["integer", ".", ","] if numbers.type == pa.int64() else ["."]
+            return cls(frozenset(fits), units=frozenset([""]), plain=True, numbers=numbers)
         text, counts = pc.value_counts(column).flatten()
         if (text := cells.tidy(text)).null_count:
             counts, text = counts.filter(text.is_valid()), text.drop_null()
@@ -123,15 +126,12 @@ def _added(*tallies: pa.Table) -> pa.Table:
     )
 
 
-def _plain_readings(column: pa.ChunkedArray) -> frozenset[str] | None:
-    """The readings of a column of plain numbers, if its first cells show that no rival fits."""
+def _unrivalled_numbers(column: pa.ChunkedArray) -> pa.Array | None:
+    """The values of a column of plain numbers, if its first cells show that no rival fits."""
     first = [cell for cell in column[:4].to_pylist() if cell]
     if not (first and all(map(NUMBER.fullmatch, first))):
         return None
-    whole = not any(map(cells.DECIMAL_POINT.search, first))
-    if cells.plain_numbers(column, whole) is None:
-        return None
-    return frozenset(["integer", ".", ","] if whole else ["."])
+    return cells.plain_numbers(column, whole=not any(map(cells.DECIMAL_POINT.search, first)))
 
 
 def _readings(text: pa.Array, among: frozenset[str] | None) -> dict[str, pa.Array]:

@@ -7,13 +7,14 @@ whole file looked at and starts again.
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from itertools import chain
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from factormap.core.batch import MOST_LEVELS, Name
-from factormap.core.threads import in_order
+from factormap.core.threads import in_order, in_threads, ranges
 from factormap.data.arrow import ArrowTable, regrouped
 from factormap.data.files import cells
 from factormap.data.files.grid import Grid
@@ -54,7 +55,7 @@ class TextTable(Table):
         grid.check_totals(self._head[:SHORT_FILE])
         self.rows = count if count <= SHORT_FILE else None
         sample = self._head if self.rows else self._head[:HEAD]
-        self._evidence = {name: Evidence.of(sample.column(name)) for name in self.names}
+        self._evidence = dict(zip(self.names, _evidence(sample), strict=True))
         self.guesses = self.rows is None
         self._settled = set(self.names if self.rows else [])
         self._decide()
@@ -117,11 +118,13 @@ class TextTable(Table):
             rows = min(rows, max(2**20 // max(len(names), 1), 8192))
         offset = 0
         for table in regrouped(tables(), rows, names):
-            yield Chunk(_Converting(table, self), slice(0, table.num_rows), offset)
+            yield Chunk(_Converting(table, self, offset), slice(0, table.num_rows), offset)
             offset += table.num_rows
 
-    def convert(self, name: Name, column: pa.ChunkedArray) -> pa.Array:
+    def convert(self, name: Name, column: pa.ChunkedArray, offset: int) -> pa.Array:
         spelling, evidence = self._spellings[name], self._evidence[name]
+        if spelling.type is Type.NUMBER and offset + len(column) <= len(evidence.numbers or ()):
+            return evidence.numbers[offset : offset + len(column)]  # type: ignore[index]
         if name in self._dependent:
             raise MisjudgedError(f"How column {name!r} is read depends on the other columns.")
         if spelling.reading == "text" and name not in self._settled:
@@ -213,6 +216,12 @@ class TextTable(Table):
         return to_frame(pa.concat_tables(tables, promote_options="permissive"))
 
 
+def _evidence(sample: pa.Table) -> Iterator[Evidence]:
+    columns = sample.columns
+    shares = ranges(len(columns), 4 * len(columns) * sample.num_rows)  # text is slower than numbers
+    return chain(*in_threads(lambda share: [*map(Evidence.of, columns[share])], shares))
+
+
 def _example(evidence: Evidence, reading: str) -> str:
     """A cell and its value, so that a wrong mark, order or century shows in the note."""
     cell = evidence.odd or next(level for level in evidence.levels if level not in evidence.absent)
@@ -223,9 +232,9 @@ def _example(evidence: Evidence, reading: str) -> str:
 class _Converting(ArrowTable):
     """Text cells that are converted when a worker asks for them."""
 
-    def __init__(self, table: pa.Table, whole: TextTable) -> None:
+    def __init__(self, table: pa.Table, whole: TextTable, offset: int) -> None:
         super().__init__(table)
-        self.types, self._whole = whole.types, whole
+        self.types, self._whole, self._offset = whole.types, whole, offset
 
     def column(self, name: Name, rows: slice) -> Values:
-        return self._whole.convert(name, super().column(name, rows))
+        return self._whole.convert(name, super().column(name, rows), self._offset + rows.start)

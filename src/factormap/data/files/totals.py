@@ -58,6 +58,8 @@ def find_totals(head: pa.Table) -> tuple[int, str] | None:
     if PLAIN_TOTAL.fullmatch(first.strip()) and not _is_level(first, head.column(0)):
         return 0, first.strip()  # what it sums may lie beyond these rows
     for j, column in enumerate(head.columns[:-1][:LABEL_COLUMNS]):
+        if not _may_hold_words(column):
+            continue
         labels = pc.unique(column)
         labels = labels.filter(pc.match_substring_regex(labels, SUM_LABEL))
         if not len(labels):
@@ -71,6 +73,12 @@ def find_totals(head: pa.Table) -> tuple[int, str] | None:
             if _are_sums(numbers, marked) or _are_sums(numbers[::-1], marked[::-1]):
                 return j, labels[0].as_py().strip()
     return None
+
+
+def _may_hold_words(column: pa.ChunkedArray) -> bool:
+    """Whether a letter past the e of 1e5 is among its bytes, as it is in every label of a total."""
+    buffers = (chunk.buffers()[2] or b"" for chunk in column.chunks)
+    return any((np.frombuffer(data, np.uint8) | 32).max(initial=0) > ord("e") for data in buffers)
 
 
 def _numbers(column: pa.ChunkedArray, mark: str) -> Array:
