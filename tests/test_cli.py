@@ -170,3 +170,24 @@ def test_the_manuals_commands(run, tmp_path, monkeypatch):
     for command in re.findall(r"^factormap (.*)", page, re.M):
         run(*command.split())
     assert len(pd.read_csv("coordinates.csv")) == 344
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+@pytest.mark.parametrize("gap", [3, 290])
+def test_labels_are_written_alike_wherever_their_gap_is(run, tmp_path, monkeypatch, suffix, gap):
+    monkeypatch.setattr("factormap.engines.local.chunk_rows", lambda *_: 50)
+    table = fm.datasets.breast_cancer().select_dtypes(float).iloc[:300, :4]
+    ids = [None if row == gap else 1234567890123456 + row for row in range(300)]
+    table.assign(id=pd.array(ids, "Int64")).to_csv(tmp_path / "in.csv", index=False)
+    output = tmp_path / f"rows.{suffix}"
+    run("pca", tmp_path / "in.csv", "--index", "id", "--coordinates", output)
+    if suffix == "csv":
+        written = [line.partition(",")[0] for line in output.read_text().splitlines()[1:]]
+        assert written == [str(label or "") for label in ids]
+    else:
+        assert pd.read_parquet(output)["id"].fillna(0).tolist() == [label or 0 for label in ids]
+
+
+def test_a_crossed_column_has_no_supplementary_rows(run):
+    options = ["--cross", "party,education", "--supplementary-rows", "party=Independent"]
+    assert "cannot make a level of 'party' supplementary" in run("ca", ANES, *options, status=1).err

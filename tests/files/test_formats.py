@@ -174,3 +174,10 @@ def test_a_label_on_one_code_leaves_a_number(tmp_path):
     )
     with pytest.warns(fm.DataWarning, match="'children'.*999 Unknown"):
         pd.testing.assert_frame_equal(fm.read(tmp_path / "a.sav"), table)
+
+
+@pytest.mark.parametrize(("step", "second"), [(1, "2"), (0.5, "1.5")])
+def test_whole_identifiers_label_rows_without_a_decimal(tmp_path, step, second):
+    table = pd.DataFrame({"key": 1.0 + step * np.arange(4), "x": [1, 2, 4, 3], "y": [2, 1, 5, 9]})
+    pyreadstat.write_sav(table, path := tmp_path / "keys.sav")
+    assert str(fm.PCA(index="key").fit(path).rows(path).coordinates.index[1]) == second

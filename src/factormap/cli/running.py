@@ -17,11 +17,13 @@ from factormap.cluster.hcpc import HCPC
 from factormap.cluster.partition import nearest
 from factormap.data.kinds import id_like
 from factormap.data.output import check_distinct, replacing
+from factormap.data.settings import names
 from factormap.data.table import Table
 from factormap.data.weights import Weights
 from factormap.engines.selecting import rows_with
 from factormap.errors import DataError, listing
 from factormap.methods.base import Analysis
+from factormap.methods.crossing import Records, crossed_columns
 from factormap.present import coordinates, records, summary
 
 SUFFIXES = {
@@ -112,7 +114,14 @@ def _weights(model: Analysis, table: Table, run: Run) -> Weights | None:
     if not chosen:
         return None
     settings = model._settings()
-    mentioned = {name for names in settings.mentions().values() for name in names}
+    if isinstance(model, Records):
+        crossed = crossed_columns(table, settings, names(model.cross)) or ()
+        if own := [name for name in chosen if name in crossed]:
+            raise DataError(
+                f"A CA of records cannot make a level of {own[0]!r} supplementary. Cross the two "
+                "columns into a table of counts, and give that file."
+            )
+    mentioned = {name for listed in settings.mentions().values() for name in listed}
     for name, levels in chosen.items():
         rows_with(table, {}, name, levels)  # refuses a column or a value that is not there
     # A column that only marks these rows is constant over the others, and no variable.

@@ -90,6 +90,12 @@ def _labels(chunk: Chunk, name: Name) -> pd.Index:
     return pd.Index(np.array([*coded.labels, None], dtype=object)[clipped(coded)], name=name)
 
 
+def _whole(labels: pd.Index) -> pd.Index:
+    """Row 12, not row 12.0, though SPSS and SAS store every number as a float."""
+    whole = labels.dtype == float and ((abs(labels) < 1e18) & (labels == np.floor(labels))).all()
+    return labels.astype(np.int64) if whole else labels
+
+
 def place(table: Table, placer: Placer) -> Placed:
     """All the rows of a table."""
     whole = None if table.rows is None else np.empty((table.rows, placer.width))
@@ -105,6 +111,6 @@ def place(table: Table, placer: Placer) -> Placed:
     return Placed(
         whole,
         np.concatenate(weights) if weights else None,
-        labels[0].append(labels[1:]) if labels else table.row_labels(),
+        _whole(labels[0].append(labels[1:])) if labels else table.row_labels(),
         surprises,
     )

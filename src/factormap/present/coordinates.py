@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from contextlib import nullcontext, suppress
 from itertools import chain
 from pathlib import Path
 
@@ -16,16 +17,18 @@ from factormap.errors import DataError
 
 def write(frames: Iterable[pd.DataFrame], path: Path | None) -> None:
     """Write frames to a file, or to standard output. A named index becomes the first column."""
-    as_csv = path is None or path.suffix.lower() == ".csv"
     tables = map(_arrow, frames)
-    if as_csv:
-        tables = map(_inert, tables)
     if (first := next(tables, None)) is None:
         raise DataError("The table has no rows.")
-    open_writer = csv.CSVWriter if as_csv else pq.ParquetWriter
-    with open_writer(path or sys.stdout.buffer, first.schema) as writer:
-        for table in chain([first], tables):
-            writer.write_table(table)
+    if path is None or path.suffix.lower() == ".csv":
+        with path.open("wb") if path else nullcontext(sys.stdout.buffer) as file:
+            for table in chain([first], tables):
+                options = csv.WriteOptions(include_header=table is first)
+                csv.write_csv(_inert(_in_digits(table)), file, options)
+    else:
+        with pq.ParquetWriter(path, first.schema) as writer:
+            for table in chain([first], tables):
+                writer.write_table(table.cast(first.schema))  # a gap turns whole labels to floats
 
 
 def _arrow(frame: pd.DataFrame) -> pa.Table:
@@ -37,6 +40,14 @@ def _arrow(frame: pd.DataFrame) -> pa.Table:
     if pa.types.is_dictionary(labels.type) or pa.types.is_null(labels.type):
         labels = labels.cast(pa.string())
     return pa.table([labels, *columns], [f"{name}_" if name in frame else name, *frame.columns])
+
+
+def _in_digits(table: pa.Table) -> pa.Table:
+    """Whole labels as integers: a long float would be written as 1.2e+15."""
+    if pa.types.is_floating(table.field(0).type):
+        with suppress(pa.ArrowInvalid):
+            return table.set_column(0, table.field(0).name, table.column(0).cast(pa.int64()))
+    return table
 
 
 def _inert(table: pa.Table) -> pa.Table:
