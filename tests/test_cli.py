@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 from matplotlib.image import imread
 from support import assert_close, quietly
@@ -177,7 +178,7 @@ def test_the_manuals_commands(run, tmp_path, monkeypatch):
 def test_labels_are_written_alike_wherever_their_gap_is(run, tmp_path, monkeypatch, suffix, gap):
     monkeypatch.setattr("factormap.engines.local.chunk_rows", lambda *_: 50)
     table = fm.datasets.breast_cancer().select_dtypes(float).iloc[:300, :4]
-    ids = [None if row == gap else 1234567890123456 + row for row in range(300)]
+    ids = [None if row == gap else 1 + row**7 for row in range(300)]  # up to 18 digits
     table.assign(id=pd.array(ids, "Int64")).to_csv(tmp_path / "in.csv", index=False)
     output = tmp_path / f"rows.{suffix}"
     run("pca", tmp_path / "in.csv", "--index", "id", "--coordinates", output)
@@ -185,9 +186,21 @@ def test_labels_are_written_alike_wherever_their_gap_is(run, tmp_path, monkeypat
         written = [line.partition(",")[0] for line in output.read_text().splitlines()[1:]]
         assert written == [str(label or "") for label in ids]
     else:
-        assert pd.read_parquet(output)["id"].fillna(0).tolist() == [label or 0 for label in ids]
+        assert pq.read_table(output)["id"].to_pylist() == ids
 
 
 def test_a_crossed_column_has_no_supplementary_rows(run):
     options = ["--cross", "party,education", "--supplementary-rows", "party=Independent"]
     assert "cannot make a level of 'party' supplementary" in run("ca", ANES, *options, status=1).err
+
+
+def test_every_output_takes_labels_with_a_gap(run, tmp_path):
+    table = fm.datasets.breast_cancer().select_dtypes(float).iloc[:12, :4]
+    table.assign(id=pd.array([None, *range(11)], "Int64")).to_csv(tmp_path / "in.csv", index=False)
+    outputs = {"plot": "a.png", "report": "a.html", "excel": "a.xlsx", "save": "a.zip"}
+    options = [f"--{option}={tmp_path / name}" for option, name in outputs.items()]
+    run("pca", tmp_path / "in.csv", "--index", "id", "--clusters", "2", "--excel-rows", *options)
+    assert all((tmp_path / name).stat().st_size > 1000 for name in outputs.values())
+    clusters = fm.load(tmp_path / "a.zip")
+    assert set(clusters.paragons_.index.dropna()) <= set(range(11))
+    assert fm.plot.rows(clusters.model_, tmp_path / "in.csv").axes[0].texts

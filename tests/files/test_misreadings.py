@@ -142,7 +142,7 @@ def test_text_levels_merge_in_a_labelled_file(tmp_path, monkeypatch, kind, cells
     clean = table.assign(a=["yes", "no", "yes", "no", "yes", None])
     write(table, path)
     frame = fm.read(path)
-    pd.testing.assert_frame_equal(frame, clean)
+    pd.testing.assert_frame_equal(frame.fillna("gap"), clean.fillna("gap"))  # None, in pandas 2
     assert "'YES' into 'yes'" in frame.attrs["reading_notes"][0]
     model = fm.MCA().fit(path)
     write(table[:1], path)

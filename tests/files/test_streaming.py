@@ -183,3 +183,14 @@ def test_spellings_merge_in_a_column_of_many_levels(tmp_path):
 def test_records_whose_second_column_shows_late_that_it_is_text(tmp_path):
     path = written(tmp_path, "g,x\n" + "a,1\nb,2\na,2\n" * 7000 + "a,DK\n")
     assert fm.CA().fit(path).columns_.masses.index.tolist() == ["1", "2", "DK"]
+
+
+def test_a_scan_never_mixes_two_versions_of_a_file(tmp_path):
+    table, path = pd.DataFrame(np.random.default_rng(0).random((20_000, 3))), tmp_path / "a.csv"
+    table.add_prefix("x").to_csv(path, index=False)
+    model = fm.PCA().fit(scan := fm.scan(path))
+    assert len(model.transform(scan)) == 20_000
+    table.to_csv(path, index=False, header=False, mode="a")
+    with pytest.raises(fm.DataError, match="a.csv has changed"):
+        model.transform(scan)
+    assert len(model.transform(path)) == 40_000

@@ -107,12 +107,14 @@ def labels(values: pa.Array) -> list[str]:
     return [label(value) for value in listed]
 
 
-def to_series(values: pa.Array | pa.ChunkedArray) -> pd.Series:
-    """Whole numbers with gaps become floats, unless those have too few digits for them."""
-    long = pa.types.is_integer(values.type) and values.type.bit_width == 64 and values.null_count
-    if long and any(abs(end or 0) > 2**53 for end in pc.min_max(values).as_py().values()):
-        exact = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
-        return values.to_pandas(types_mapper=exact.get)
+def to_series(values: pa.Array | pa.ChunkedArray, exact: bool = False) -> pd.Series:
+    """Whole numbers with gaps become floats, unless `exact`, or floats have too few digits."""
+    gappy = pa.types.is_integer(values.type) and values.null_count
+    if gappy and (
+        exact or any(abs(end or 0) > 2**53 for end in pc.min_max(values).as_py().values())
+    ):
+        nullable = pd.UInt64Dtype() if values.type == pa.uint64() else pd.Int64Dtype()
+        return values.to_pandas(types_mapper=lambda _: nullable)
     return values.to_pandas()
 
 

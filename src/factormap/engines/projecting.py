@@ -84,7 +84,7 @@ def _labels(chunk: Chunk, name: Name) -> pd.Index:
     values = chunk.column(name)
     plain = chunk.table.types[name] in (Type.NUMBER, Type.TEXT, Type.DATE)
     if plain and not isinstance(values, Coded):
-        own = values if isinstance(values, np.ndarray) else to_series(decode(values))
+        own = values if isinstance(values, np.ndarray) else to_series(decode(values), exact=True)
         return pd.Index(own, name=name)
     coded = as_levels(values, name)
     return pd.Index(np.array([*coded.labels, None], dtype=object)[clipped(coded)], name=name)

@@ -28,7 +28,7 @@ def write(frames: Iterable[pd.DataFrame], path: Path | None) -> None:
     else:
         with pq.ParquetWriter(path, first.schema) as writer:
             for table in chain([first], tables):
-                writer.write_table(table.cast(first.schema))  # a gap turns whole labels to floats
+                writer.write_table(table.cast(first.schema))  # gaps can change the labels' type
 
 
 def _arrow(frame: pd.DataFrame) -> pa.Table:

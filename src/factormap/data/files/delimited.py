@@ -23,9 +23,15 @@ COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 csv.field_size_limit(max(csv.field_size_limit(), 2 * BLOCK))
 
 
+def _version(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
+
+
 class Delimited(Grid):
     def __init__(self, path: Path, options: Options) -> None:
-        self.path = path
+        self.path, self._codec = path, COMPRESSIONS.get(path.suffix.lower())
+        self._scanned = _version(path)
         with self._open()[1] as stream:
             self.encoding, notes = (
                 (options.encoding, []) if options.encoding else detect_encoding(stream)
@@ -41,15 +47,15 @@ class Delimited(Grid):
             notes.append(Note(f"Separator: {self.dialect.delimiter!r}."))
         self.usual_mark = None if self.dialect.delimiter == ";" else "."
         super().__init__(path, options, notes)
-        self._parser = Parser(self.layout.columns, self.dialect, path.stat().st_size)
+        size = None if self._codec else path.stat().st_size
+        self._parser = Parser(self.layout.columns, self.dialect, size)
         if not given and any(";" in name for row in self.layout.headers[:1] for name in row):
             self._check_split()
 
     def _open(self) -> tuple[pa.NativeFile, pa.NativeFile]:
         """The file, and its uncompressed bytes."""
         file = pa.OSFile(str(self.path))
-        codec = COMPRESSIONS.get(self.path.suffix.lower())
-        return file, pa.CompressedInputStream(file, codec) if codec else file
+        return file, pa.CompressedInputStream(file, self._codec) if self._codec else file
 
     def _detect_dialect(self, lines: list[str]) -> Dialect:
         count = max(8, 2**14 // max(map(len, lines), default=1))  # detection is slow on wide lines
@@ -149,6 +155,8 @@ class Delimited(Grid):
         )
 
     def _raw_tables(self) -> Iterator[tuple[pa.Table, int]]:
+        if _version(self.path) != self._scanned:  # its first rows are kept, and would not match
+            raise DataError(f"{self.path.name} has changed since it was opened. Read it again.")
         file, stream = self._open()
         if self.encoding.lower().replace("_", "-") not in ("utf-8", "utf8", "utf-8-sig"):
             stream = pa.transcoding_input_stream(stream, self.encoding, "utf-8")

@@ -41,9 +41,10 @@ class Dialect(NamedTuple):
 class Parser:
     """One file's parser. The first pass looks only at the head, so later ones reuse its blocks."""
 
-    def __init__(self, columns: list[str], dialect: Dialect, file_size: int) -> None:
+    def __init__(self, columns: list[str], dialect: Dialect, size: int | None) -> None:
+        """`size` is that of the text, if it is known."""
         self.columns, self.dialect = columns, dialect
-        self._size = min(BLOCK, max(SMALL_BLOCK, -(-file_size // thread_count())))
+        self._size = min(BLOCK, max(SMALL_BLOCK, -(-size // thread_count()))) if size else BLOCK
         self._head: dict[int, Parsed] = {}
         self._fresh = True
 
