@@ -17,9 +17,9 @@ from benchmarks.tables import mixed, numbers, survey
 FITTED = "m <- MCA(d, graph=FALSE)"
 
 
-def after_mca(rows, use, peer=None):
+def after_mca(rows, use, peer=None, most=np.inf):
     table = survey(rows, 20)
-    peers = in_r(table, FITTED, FactoMineR=peer) if peer else {}
+    peers = in_r(table, FITTED, FactoMineR=peer) if peer and rows <= most else {}
     return table, Race(partial(use, fm.MCA().fit(table)), peers)
 
 
@@ -75,6 +75,7 @@ case(
     (500, 5000, 50_000),
     use=lambda m, data: fm.HCPC(m).fit(data).describe(data),
     peer="HCPC(m, -1, graph=FALSE)",
+    most=20_000,  # it holds the distance between every two rows
 )
 case(
     "`ellipses`",

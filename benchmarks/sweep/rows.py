@@ -57,7 +57,7 @@ def completed(rows):
 
 def disjunctive(rows):
     table = survey(rows, 20)
-    peers = {"pandas": partial(pd.get_dummies, table, dtype=int)}
+    peers = {"`get_dummies`": partial(pd.get_dummies, table, dtype=int)}
     return table, Race(fm.disjunctive, peers | in_r(table, ade4="acm.disjonctif(d)"))
 
 
