@@ -10,7 +10,7 @@ from scipy import sparse
 
 from factormap.core.batch import Array, Name
 from factormap.data.table import ANNOTATIONS, MemoryTable, selector
-from factormap.data.values import NUMERIC, Coded, Type, Values, arrow_type, label
+from factormap.data.values import NUMERIC, Coded, Type, Values, arrow_type, label, labels
 from factormap.errors import DataError, Note
 
 OBJECT_TYPES = {
@@ -50,6 +50,13 @@ def _object_type(values: Array) -> Type:
     if pd.api.types.infer_dtype(values[:64], skipna=True) == "string":
         return Type.TEXT  # whatever follows, the column is not all numbers or all dates
     return OBJECT_TYPES.get(pd.api.types.infer_dtype(values[pd.notna(values)]), Type.TEXT)
+
+
+def _labels(levels: pd.Index) -> list[str]:
+    if isinstance(levels.dtype, pd.StringDtype) and levels.dtype.storage != "python":
+        return labels(pa.array(levels.array))  # several times faster than through pandas
+    listed = levels.to_numpy() if levels.dtype.kind == "f" else levels.tolist()
+    return [label(level) for level in listed]
 
 
 class ArrayTable(MemoryTable):
@@ -208,17 +215,16 @@ class PandasTable(MemoryTable):
             values = (
                 series.array if isinstance(dtype, pd.CategoricalDtype) else pd.Categorical(series)
             )
-            levels = values.categories
-            listed = levels.to_numpy() if levels.dtype.kind == "f" else levels.tolist()
-            return Coded(values.codes, [label(level) for level in listed])
+            return Coded(values.codes, _labels(values.categories))
         if isinstance(dtype, pd.PeriodDtype):
             series = series.dt.to_timestamp()
         elif isinstance(dtype, pd.SparseDtype):
             return np.asarray(series)
         elif isinstance(dtype, np.dtype) and dtype.kind in "biuf":
             return series.to_numpy()
-        elif kind is Type.TEXT and getattr(dtype, "storage", "python") == "python":
-            return np.asarray(series.array, dtype=object)
+        elif kind is Type.TEXT:
+            in_python = getattr(dtype, "storage", "python") == "python"
+            return np.asarray(series.array, dtype=object) if in_python else pa.array(series.array)
         elif kind in NUMERIC and dtype == np.dtype(object):
             return series.to_numpy(float, na_value=np.nan)
         elif kind is Type.EMPTY:

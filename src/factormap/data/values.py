@@ -19,6 +19,8 @@ from factormap.errors import DataError, listing
 
 MANY_STRINGS = 20_000
 """Fewer strings than this are not worth compiling a kernel for."""
+FEW_STRINGS = 16
+"""Fewer strings than this are not worth hashing."""
 MICROSECONDS_A_DAY = 86_400_000_000
 NUMBER = re.compile(r"\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*", re.ASCII)
 
@@ -191,6 +193,8 @@ def _arrow_levels(values: pa.Array | pa.ChunkedArray) -> Coded:
         return Coded(np.full(len(values), -1, np.int8), [])
     if values.type == pa.uuid():
         values = pa.array([None if v is None else str(v) for v in values.to_pylist()], pa.string())
+    if len(values) < FEW_STRINGS and arrow_type(values.type) is Type.TEXT:
+        return Coded(np.arange(len(values)), labels(values))
     if not pa.types.is_dictionary(values.type):
         values = as_dictionary(values)
     if isinstance(values, pa.ChunkedArray):
@@ -238,7 +242,7 @@ def _unified(values: pa.ChunkedArray) -> pa.DictionaryArray:
 
 
 def _object_levels(values: Array, name: Name) -> Coded:
-    if len(values) < 16 and all(type(value) is str for value in values):  # not worth hashing
+    if len(values) < FEW_STRINGS and all(type(value) is str for value in values):
         return Coded(np.arange(len(values)), [label(value) for value in values])
     values, codes = np.ascontiguousarray(values), None
     if len(values) > 4096:
