@@ -77,7 +77,7 @@ for module in ("fits", "rows", "after", "outside"):
     import_module(f"benchmarks.sweep.{module}")
 warnings.simplefilter("ignore")
 words = [word for word in sys.argv[1:] if word != "-v"] or [""]
-print("| Job | Rows | Small | Large | Ten times that | Fastest peer |\n" + "|---" * 6 + "|")
+print("| Job | Rows | Small | Large | Largest | Fastest peer |\n" + "|---" * 6 + "|")
 for case in CASES:
     if any(word in case.title for word in words):
         print(f"| {' | '.join(line(case))} |", flush=True)
