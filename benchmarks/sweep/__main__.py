@@ -52,7 +52,7 @@ def cell(ways, ours, loads, peer):
             if peer is not None:
                 ratio = min((peer + loads[name]) / ours[name] for name in names)
                 parts[-1] += f" ({ratio:,.{int(ratio < 10)}f}×)"
-    return " / ".join(parts)
+    return "<br>".join(parts)
 
 
 def line(case):
