@@ -10,6 +10,7 @@ import pytest
 
 import factormap as fm
 from factormap.data.files import labelled
+from factormap.data.files.cells import plain_numbers
 
 pytestmark = pytest.mark.filterwarnings("ignore::factormap.DataWarning")
 
@@ -187,3 +188,11 @@ def test_spaces_and_quotation_marks_in_a_cell(read, cell, value):
 def test_an_open_quotation_mark_after_a_space_loses_no_row(read, rows):
     with pytest.raises(fm.DataError, match="line 3.*quotation"):
         read("a, b\n0, w\n" + rows)
+
+
+def test_numbers_with_gaps_are_read_from_the_middle_of_a_block():
+    numbers = [row + 0.5 if row % 3 else None for row in range(1000)]
+    text = pa.chunked_array([[str(number or "") for number in numbers]])[990:]
+    found = plain_numbers(text, whole=False)
+    assert found is not None
+    assert found.to_pylist() == numbers[990:]
