@@ -47,9 +47,9 @@ class Delimited(Grid):
             notes.append(Note(f"Separator: {self.dialect.delimiter!r}."))
         self.usual_mark = None if self.dialect.delimiter == ";" else "."
         super().__init__(path, options, notes)
-        size = None if self._codec else path.stat().st_size
+        size = None if self._codec else self._scanned[0]
         self._parser = Parser(self.layout.columns, self.dialect, size)
-        if not given and any(";" in name for row in self.layout.headers[:1] for name in row):
+        if not given and self.layout.headers:
             self._check_split()
 
     def _open(self) -> tuple[pa.NativeFile, pa.NativeFile]:
@@ -78,8 +78,11 @@ class Delimited(Grid):
 
     def _check_split(self) -> None:
         """Refuse a column that holds a separator in its name and in each of its first cells."""
+        header = self.layout.headers[0]
+        if ";" not in "".join(header):
+            return
         rows = [record.cells for record in islice(self._data(), TOP)]
-        for name, *cells in zip(self.layout.headers[0], *rows, strict=False):
+        for name, *cells in zip(header, *rows, strict=False):
             if ";" in name and {cell.count(";") for cell in cells} == {name.count(";")}:
                 raise DataError(
                     f"{self._at(self.layout.start)}: split at {self.dialect.delimiter!r}, it has "

@@ -19,7 +19,7 @@ from factormap.data.files.options import MOST_CELL_BYTES
 
 BLOCK = 4 * MOST_CELL_BYTES
 SMALL_BLOCK = 2**18
-"""A file is shared between threads once each can have this many bytes."""
+"""A shorter block is not worth a thread of its own."""
 LONGEST_ROW = 8 * BLOCK
 MARKER = "\x1e"
 
