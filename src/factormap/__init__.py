@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from factormap import datasets as datasets
     from factormap.cluster.hcpc import HCPC as HCPC
     from factormap.cluster.ward import ward as ward
+    from factormap.data.codebook import Codebook as Codebook
     from factormap.data.files.reader import read as read
     from factormap.data.files.reader import scan as scan
     from factormap.interpret.axes import contribution_table as contribution_table
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
 # Names load on first use, so that the command's help does not wait for Numba and scikit-learn.
 _HOMES = {
     "CA": "methods.ca",
+    "Codebook": "data.codebook",
     "FAMD": "methods.famd",
     "HCPC": "cluster.hcpc",
     "MCA": "methods.mca",

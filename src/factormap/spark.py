@@ -47,6 +47,8 @@ def _plain(value: Any) -> Any:
     """Lists, dictionaries and Python's own scalars, which are all that Spark can save."""
     if isinstance(value, np.generic):
         return value.item()
+    if isinstance(value, fm.Codebook):
+        return _plain(vars(value))
     if isinstance(value, Mapping):
         return {_plain(key): _plain(item) for key, item in value.items()}
     if isinstance(value, Iterable) and not isinstance(value, str):

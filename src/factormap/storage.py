@@ -26,6 +26,7 @@ from factormap.core.covariance import Margins
 from factormap.core.imputer import Imputer
 from factormap.core.moments import Moments, Sample
 from factormap.data.binning import Bins
+from factormap.data.codebook import Codebook
 from factormap.data.kinds import Column
 from factormap.data.output import replacing
 from factormap.data.plan import Plan, Variables
@@ -50,7 +51,7 @@ STATE = ("_fit", "_sklearn_output_config")
 RECORDS: dict[str, Any] = {
     record.__name__: record
     for record in (
-        *(Bins, Clustering, Column, Examples, Crosstab, Note, Plan, Settings, Variables),
+        *(Bins, Codebook, Clustering, Column, Examples, Crosstab, Note, Plan, Settings, Variables),
         *(Columns, Fit, Imputer, Margins, Moments, Sample, Solution),
     )
 }

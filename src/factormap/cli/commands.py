@@ -108,6 +108,8 @@ def ca(
     subset: Names = None,
     cross: Names = None,
     weights: str | None = None,
+    numeric: Names = None,
+    base: float | None = None,
     roles: Roles = ROLES,
     run: Run = RUN,
 ) -> None:
@@ -123,9 +125,22 @@ def ca(
         For a file of records, the two columns to count against each other, as ROWS,COLUMNS.
     weights
         The column that says what each record counts for.
+    numeric
+        Measurements beside the counts, which are supplementary.
+    base
+        The number of observations behind a table of shares.
     """
     columns = {"subset": parsing.split(subset) or None, "cross": parsing.split(cross)}
-    _analyse("CA", file, run, roles, weights=weights, **columns)
+    _analyse(
+        "CA",
+        file,
+        run,
+        roles,
+        weights=weights,
+        numeric=parsing.split(numeric),
+        base=base,
+        **columns,
+    )
 
 
 @app.command

@@ -43,6 +43,8 @@ class Reading:
     """Columns to read as categories."""
     numeric: Names = None
     """Columns to read as numbers."""
+    non_answers: Names = None
+    """Codes or levels that mean "no answer" in any column, such as 98,99."""
     weights: str | None = None
     """The column of row weights."""
     frequency_weights: Flag = False
@@ -54,7 +56,9 @@ class Reading:
 
     def arguments(self) -> dict[str, Any]:
         kinds = {"categorical": split(self.categorical), "numeric": split(self.numeric)}
-        return vars(self) | kinds
+        arguments = vars(self) | kinds | {"codebook": {"non_answers": split(self.non_answers)}}
+        del arguments["non_answers"]
+        return arguments
 
 
 @Parameter(name="*")

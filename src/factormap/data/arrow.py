@@ -29,10 +29,13 @@ class _Schema(Table):
         ]
         super().__init__(list(schema.names), types)
         attributes = self._pandas.get("attributes") or {}
-        self.titles, self.non_answers = (attributes.get(key, {}) for key in ANNOTATIONS)
+        self.titles, self.codes = (attributes.get(key, {}) for key in ANNOTATIONS)
 
     def zone(self, name: Name) -> str | None:
         return getattr(self.schema.field(name).type, "tz", None)
+
+    def is_ordered(self, name: Name) -> bool:
+        return bool(getattr(self.schema.field(name).type, "ordered", False))
 
     def to_arrow(self) -> pa.Table:
         chunks = self.chunks(self.names, 2**20)

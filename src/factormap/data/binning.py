@@ -60,7 +60,11 @@ class Bins:
 
     def code(self, values: Array) -> Coded:
         codes: Array = np.zeros(len(values), np.int8 if len(self.cuts) < 127 else np.int16)
-        for cut in self.cuts:  # a few vectorised comparisons beat one binary search
+        # A value at an edge stays below it, whichever type rounded it.
+        cuts = self.cuts + 4e-16 * np.abs(self.cuts)
+        if values.dtype == np.float32 or self.type is Type.SINGLE:
+            values, cuts = values.astype("f4", copy=False), self.cuts.astype("f4")
+        for cut in cuts:  # a few vectorised comparisons beat one binary search
             codes += values > cut
         codes[np.isnan(values)] = -1
         return Coded(codes, self.labels)

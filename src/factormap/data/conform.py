@@ -33,6 +33,7 @@ def conform(data: Any, plan: Plan, seen: list[Key], needed: list[Name], method: 
                 f"The table lacks columns that the model needs: {listing(absent)}. Its own columns "
                 f"are {listing(table.names)}; add or rename them to match."
             )
+    table.check_unique(needed)
     if not isinstance(source, MemoryTable):
         table.expect(plan.expectations(seen))
         table.settle({*needed, plan.index})
@@ -55,6 +56,9 @@ class Renamed(MemoryTable):
     def __init__(self, table: Any, names: list[Name]) -> None:
         super().__init__(names, list(table.types.values()))
         self.rows, self.sparse, self._table = table.rows, table.sparse, table
+        self.codes = {
+            n: table.codes[o] for n, o in zip(names, table.names, strict=True) if o in table.codes
+        }
         self._old = dict(zip(names, table.names, strict=True))
 
     def expect(self, expected: Expectations) -> None:

@@ -6,17 +6,20 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from factormap.core.batch import Array, Batch, Block, Name
+from factormap.core.batch import Array, Block, Name
 from factormap.data.plan import Plan
 from factormap.errors import DataError
 
 
 def as_profiles(
-    block: Block, plan: Plan, totals: Array | None, offset: int
+    block: Block, plan: Plan, totals: Array | None, offset: int, kept: Array | None = None
 ) -> tuple[Block, Array | None]:
-    """Divide the counts by the rows' totals over the active counts, unless `totals` are given."""
+    """Divide the counts by the rows' totals over the active counts, unless `totals` are given.
+
+    Only the `kept` rows need hold counts.
+    """
     counted = _among(block, plan.counts)
-    _check(block, counted, offset)
+    _check(block, counted, offset, kept)
     active = counted & ~_among(block, plan.supplementary.numbers)
     if totals is None and active.any():
         own = block.numbers if active.all() else block.numbers[:, active]
@@ -43,17 +46,23 @@ def _among(block: Block, names: list[Name]) -> Array:
     return np.array([name in wanted for name in block.names])
 
 
-def _check(block: Block, counted: Array, offset: int) -> None:
+def _check(block: Block, counted: Array, offset: int, kept: Array | None) -> None:
     counts = block.numbers if counted.all() else block.numbers[:, counted]
     cells = counts.data if sparse.issparse(counts) else counts
     if not cells.size or (cells.min() >= 0 and cells.max() < np.inf):
         return
     stored = sparse.coo_array(counts.astype(float))
-    first = np.argmin((stored.data >= 0) & (stored.data < np.inf))
+    sound = (stored.data >= 0) & (stored.data < np.inf)
+    if (sound := sound if kept is None else sound | ~kept[stored.row]).all():
+        return
+    first = np.argmin(sound)
     name, value = block.names[np.flatnonzero(counted)[stored.col[first]]], stored.data[first]
     where = f"column {name!r}, row {offset + stored.row[first] + 1:,}"
     if value < 0:
-        raise DataError(f"Negative values in data cannot be counts: {where} holds {value:g}.")
+        raise DataError(
+            f"Negative values in data cannot be counts: {where} holds {value:g}. Correct it, or "
+            "name the column in `numeric` if it is a measurement."
+        )
     raise DataError(
         f"A count is missing or infinite: {where} holds {'NaN' if np.isnan(value) else value}. "
         "Write 0 for a cell that counts nothing."
@@ -69,14 +78,3 @@ def _centre_on_own_margin(profiles: Array, names: list[Name], masses: dict[Name,
     shares = np.array([masses[names[j]] for j in at])
     if shares.sum() > 0:
         profiles[:, at] -= np.outer(profiles[:, at].sum(axis=1) / shares.sum() - 1, shares)
-
-
-def check_last_row(batch: Batch) -> None:
-    """Refuse a table that ends with its own margin: a row with half the total, at the centre."""
-    profiles, totals = batch.crossed, batch.weights
-    if totals is not None and len(totals) > 2 and abs(2 * totals[-1] / totals.sum() - 1) < 1e-12:
-        mean = totals @ profiles.numbers / totals.sum()
-        if np.allclose(profiles.dense(slice(-1, None))[0], mean, 1e-12, 0):
-            raise DataError(
-                f"The last row ({len(totals):,}) is the total of the others. Leave it out."
-            )

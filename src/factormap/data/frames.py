@@ -1,6 +1,5 @@
 """NumPy arrays and pandas frames, which are read in place."""
 
-from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -9,9 +8,9 @@ import pyarrow as pa
 from scipy import sparse
 
 from factormap.core.batch import Array, Name
-from factormap.data.table import ANNOTATIONS, MemoryTable, selector
+from factormap.data.table import ANNOTATIONS, MemoryTable, selector, told_apart
 from factormap.data.values import NUMERIC, Coded, Type, Values, arrow_type, label, labels
-from factormap.errors import DataError, Note
+from factormap.errors import DataError
 
 OBJECT_TYPES = {
     **dict.fromkeys(["floating", "integer", "mixed-integer-float", "decimal"], Type.NUMBER),
@@ -148,19 +147,21 @@ class Annotations(dict[Any, Any]):
 
 class PandasTable(MemoryTable):
     def __init__(self, frame: pd.DataFrame) -> None:
-        self.titles, self.non_answers = (frame.attrs.get(key, {}) for key in ANNOTATIONS)
+        self.titles, self.codes = (frame.attrs.get(key, {}) for key in ANNOTATIONS)
         self.rows, self._frame = len(frame), frame
         self._dtypes = frame.dtypes.tolist()
         names = frame.columns.tolist()
+        if not frame.columns.is_unique:
+            names, self.repeated = told_apart(names)
         self._positions = dict(zip(names, range(len(names)), strict=True))
         self._columns: dict[Name, Values] = {}
         known: dict[int, Type] = {}  # by identity: hashing a categorical dtype is slow
-        types, unique = [], len(self._positions) == len(names)
+        types = []
         for j, dtype in enumerate(self._dtypes):
             if id(dtype) in known:
                 types.append(known[id(dtype)])
             elif isinstance(dtype, np.dtype) and dtype.kind in "OSU":
-                values = np.asarray(frame[names[j]] if unique else frame.iloc[:, j], dtype=object)
+                values = np.asarray(self._series(names[j]), dtype=object)
                 types.append(_object_type(values))
                 if types[-1] is Type.TEXT:
                     self._columns[names[j]] = values
@@ -195,8 +196,8 @@ class PandasTable(MemoryTable):
             getattr(self._whole(name).type, "tz", None) if self.types[name] is Type.DATE else None
         )
 
-    def notes(self, names: Collection[Name]) -> list[Note]:
-        return [Note(text) for text in self._frame.attrs.get("reading_notes", [])]
+    def is_ordered(self, name: Name) -> bool:
+        return bool(getattr(self._dtypes[self._positions[name]], "ordered", False))
 
     def to_pandas(self) -> pd.DataFrame:
         return self._frame
@@ -204,9 +205,12 @@ class PandasTable(MemoryTable):
     def row_labels(self) -> pd.Index:
         return self._frame.index
 
+    def _series(self, name: Name) -> pd.Series:
+        return self._frame.iloc[:, self._positions[name]] if self.repeated else self._frame[name]
+
     def _whole(self, name: Name) -> Values:
         if name not in self._columns:
-            self._columns[name] = self._convert(name, self._frame[name])
+            self._columns[name] = self._convert(name, self._series(name))
         return self._columns[name]
 
     def _convert(self, name: Name, series: pd.Series) -> Values:

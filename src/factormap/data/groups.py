@@ -4,7 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 from factormap.core.batch import Name
-from factormap.data.settings import Settings, check_choice, mapping, names
+from factormap.data.arguments import check_choice, mapping, names
+from factormap.data.settings import Settings
 from factormap.errors import DataError, suggestion
 
 TYPES = ["scaled", "centered", "categorical", "mixed", "frequency"]

@@ -13,9 +13,19 @@ from itertools import islice
 
 import numpy as np
 
-from factormap.core.batch import MOST_LEVELS, Array, Name
+from factormap.core.batch import MISSING, MOST_LEVELS, Array, Name
 from factormap.data.settings import Settings
-from factormap.data.values import NUMBER, NUMERIC, TEMPORAL, Coded, Type, Values, as_levels, clipped
+from factormap.data.values import (
+    NUMBER,
+    NUMERIC,
+    TEMPORAL,
+    Coded,
+    Type,
+    Values,
+    as_levels,
+    clipped,
+    is_gap,
+)
 from factormap.errors import DataError, listing
 
 MOST_CODES = 20
@@ -32,9 +42,18 @@ ID_HEADER = re.compile(
     r"|unnamed\W*\d*(_level_\d+)?|\.\.\.\d+|#|n°|no\.|nr\.?|index|idx|key|obs|serial|uu?id|guid"
     r"|(row|case|record|resp|respondent|subject|participant|interview)"
     r"[\W_]*(id|no\.?|nr|num|number|names?)?"
+    r"|(hh|household|user|pers(on)?|indiv(idual)?|patient|student|cust(omer)?|client|member|subj"
+    r"|emp(loyee)?|sample|rec|uniq(ue)?|serial|seq(uence)?|s[lr]?\.?|questionnaire|session)"
+    r"[\W_]*(id|no\.?|nr|num|number)|[chprs]id|seqn?|lfdn"
     r"|(.*[\W_])?id(ent(ifier|ifiant)?)?([\W_].*|no|num)?",
     re.IGNORECASE,
 )
+
+
+PERSON = re.compile(r"id|(subject|participant|respondent)[\W_]*(id)?", re.IGNORECASE)
+"""Whole numbers under this header name people, however few."""
+
+OPEN_ENDED = re.compile(r"other|specify|comment|_text$|autre|précis|sonstig|otr[oa]", re.IGNORECASE)
 
 
 class Kind(StrEnum):
@@ -42,6 +61,7 @@ class Kind(StrEnum):
     CATEGORY = "category"
     CLASSES = "classes"
     IDENTIFIER = "identifier"
+    FREE_TEXT = "free text"
 
 
 @dataclass(frozen=True)
@@ -63,8 +83,12 @@ class Profile:
         counts = np.bincount(
             codes if kept is None else codes[kept], minlength=len(coded.labels) + 1
         )
-        found = zip(coded.labels, counts.tolist(), strict=False)
-        return cls({level: count for level, count in found if count}, int(counts[-1]), most)
+        return cls.counting(dict(zip([*coded.labels, MISSING], counts.tolist(), strict=True)), most)
+
+    @classmethod
+    def counting(cls, counts: dict[str, int], most: int = MOST_LEVELS) -> "Profile":
+        answers = {level: count for level, count in counts.items() if count and not is_gap(level)}
+        return cls(answers, sum(counts.values()) - sum(answers.values()), most)
 
     def merge(self, other: "Profile") -> "Profile":
         if self.full:
@@ -146,27 +170,47 @@ def declared_kind(column: Column, settings: Settings, levels: list[str] | None) 
 
 
 def identifies(column: Column, profile: Profile) -> bool:
+    """Whether a column can label the rows."""
     return profile.all_distinct and (
         column.type not in NUMERIC or (column.id_like and profile.whole)
     )
 
 
+def _is_identifier(column: Column, profile: Profile) -> bool:
+    """An identifier may have gaps and repeats, but seldom as few values as a question has."""
+    distinct = len(profile.counts)
+    if not column.id_like or (column.type in NUMERIC and not profile.whole):
+        return False
+    if profile.all_distinct or distinct > max(5, 0.9 * profile.filled):
+        return True
+    if column.type not in NUMERIC:
+        return distinct > FEW_LEVELS
+    return distinct > (5 if PERSON.fullmatch(str(column.name)) else MOST_CODES)
+
+
+def _is_write_in(column: Column, profile: Profile) -> bool:
+    """ "Other, specify": most people leave it blank, and those who do not seldom agree."""
+    least, share = (2, 1 / 3) if OPEN_ENDED.search(str(column.name)) else (5, 0.7)
+    distinct = len(profile.counts)
+    return profile.missing > profile.filled and distinct >= max(least, share * profile.filled)
+
+
 def inferred_kind(column: Column, settings: Settings, profile: Profile) -> Kind:
     """The kind of a column that `declared_kind` left open."""
     measured = Kind.CLASSES if column.active and not settings.takes_numbers else Kind.NUMBER
+    if _is_identifier(column, profile):
+        return Kind.IDENTIFIER
     if column.type in NUMERIC:
-        if identifies(column, profile):
-            return Kind.IDENTIFIER
         coded = len(profile.counts) <= MOST_CODES and profile.whole
         return Kind.CATEGORY if coded and measured is Kind.CLASSES else measured
-    if column.id_like and profile.all_distinct:
-        return Kind.IDENTIFIER
     if column.type is Type.TEXT and _spells_measurements(column, settings, profile):
         return measured
     if column.named:
         return Kind.CATEGORY
     if profile.all_distinct and profile.filled > 1:
         return Kind.IDENTIFIER
+    if _is_write_in(column, profile):
+        return Kind.FREE_TEXT
     if profile.mostly_distinct:
         raise DataError(
             f"Column {column.name!r} looks like free text or an identifier: it has "

@@ -1,15 +1,19 @@
 """The role and the kind of every column of a table: decided once, then applied to each chunk."""
 
+from collections import Counter
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field, replace
 
-from factormap.core.batch import Key, Name
+import numpy as np
+
+from factormap.core.batch import MISSING, Key, Name
+from factormap.core.covariance import Margins
 from factormap.data import kinds
 from factormap.data.binning import Bins
 from factormap.data.kinds import Column, Kind
 from factormap.data.settings import Settings
 from factormap.data.table import Expectations, MisjudgedError, Table
-from factormap.data.values import NUMERIC, Type
+from factormap.data.values import NUMERIC, Type, is_gap
 from factormap.errors import Note
 
 
@@ -49,8 +53,14 @@ class Plan:
     """The numbers that are counts."""
     titles: dict[Name, str]
     """Variable labels, for display."""
-    non_answers: dict[Name, list[str]]
-    """The levels of active variables that count as missing answers."""
+    codes: dict[Name, dict[str, float]]
+    """The number behind each level, for the variables that have codes."""
+    keeps_blanks: bool
+    """Whether a row without any answer is a row like the others."""
+    size: float | None = None
+    """The N of a table of counts that is not its total; NaN for shares without a base."""
+    inert: list[Name] = field(default_factory=list)
+    """Active variables that do not vary, so that a row which has only these is blank."""
     masses: list[dict[Name, float]] = field(default_factory=list)
     """For each frequency group, the mean profile of its columns."""
 
@@ -69,13 +79,14 @@ class Plan:
         for name in (
             [*self.bins, *self.active.numbers, *self.supplementary.numbers] if levels else []
         ):
-            levels.pop(name, None)
+            if name not in self.codes and name not in self.settings.codebook.scores:
+                levels.pop(name, None)
         for name, level in seen if levels else []:
             if name in levels and level is not None:
                 levels[name].append(level)
         numeric = frozenset([*self.bins, *self.active.numbers, *self.supplementary.numbers])
         coded = {*self.active.categoricals, *self.supplementary.categoricals} - levels.keys()
-        return Expectations(numeric | coded, frozenset(), self.index, levels)
+        return Expectations((numeric | coded) - levels.keys(), frozenset(), self.index, levels)
 
     def extended(self, table: Table) -> "Plan":
         """This plan, with the levels and types that a further batch declares."""
@@ -95,6 +106,30 @@ class Plan:
                 ):
                     guesses.append(column)
         return replace(self, orders=orders, types=types, guesses=guesses)
+
+    def hiding_blanks(self, margins: Margins) -> list[Name]:
+        """The active variables that do not vary, if blank rows may have passed on their account."""
+        if self.keeps_blanks or self.counts or not any(k[1] == MISSING for k in margins.keys):
+            return []
+        numbers = np.flatnonzero(
+            margins.is_number & (margins.variance > margins.rounding(self.single))
+        )
+        answers = Counter(name for name, level in margins.keys if level and not is_gap(level))
+        varying = {margins.keys[j][0] for j in numbers} | {n for n in answers if answers[n] > 1}
+        gappy = [
+            (name, MISSING) in margins.position for name in self.active.names if name in varying
+        ]
+        inert = [name for name in self.active.names if name not in varying]
+        return inert if gappy and all(gappy) and inert != self.inert else []
+
+    def placing(self, margins: Margins) -> "Plan":
+        """This plan for further rows. A blank one has a place only if the fit may have had some."""
+        plan = self.trimmed(margins.position)
+        if self.settings.missing == "impute":
+            return plan
+        gappy = [(name, MISSING) in margins.position for name in self.active.names]
+        keeps = (self.keeps_blanks and all(gappy)) or bool(self.hiding_blanks(margins))
+        return plan if keeps == plan.keeps_blanks else replace(plan, keeps_blanks=keeps)
 
     def trimmed(self, seen: Container[Key]) -> "Plan":
         """This plan, without the outer classes that no fitted row fell in."""

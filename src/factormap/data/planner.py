@@ -4,13 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from factormap.core.batch import MOST_LEVELS, Name
-from factormap.data import kinds
+from factormap.data import exports, kinds
 from factormap.data.binning import Bins
 from factormap.data.kinds import Column, Kind, Profile
 from factormap.data.plan import Plan, Variables, undeclared
+from factormap.data.recoding import steps_of
 from factormap.data.settings import Settings
 from factormap.data.table import Expectations, Table
-from factormap.data.values import NUMERIC, Type
+from factormap.data.values import NUMBER, NUMERIC, Type, is_gap
+from factormap.data.weights import weight_columns
 from factormap.errors import DataError, Note, listing, note
 
 
@@ -25,21 +27,22 @@ class Planner:
             )
         settings.check(table.types)
         self.table, self.settings = table, settings
-        table.expect(
-            Expectations(
-                frozenset(settings.numeric), frozenset(settings.categorical), settings.index
-            )
-        )
-        mentions = settings.mentions()
-        named = {name for names in mentions.values() for name in names}
+        scored = settings.codebook.scores.keys()  # scores are given to labels, not to codes
+        numeric, categorical = frozenset(settings.numeric), frozenset(settings.categorical)
+        table.expect(Expectations(numeric - scored, categorical | scored, settings.index))
+        mentions, named = settings.mentions(), settings.named
         saved = [name for name in table.saved_index if name not in named]
         self.index = settings.index if settings.index is not None or not saved else saved[0]
         self._supplementary = set(settings.supplementary)
+        self._metadata: list[Name] = []
         if settings.active is None:
+            self._metadata = [name for name in exports.metadata(table.names) if name not in named]
             left_out = {*settings.ignore, *saved, *mentions["index"], *mentions["weights"]}
+            left_out |= {*self._metadata, *(set(weight_columns(table)) - named)}
             self._used = [name for name in table.names if name not in left_out]
         else:
             self._used = settings.active + settings.supplementary
+        table.check_unique({*self._used, *mentions["index"], *mentions["weights"]})
 
         self.kinds = dict.fromkeys(self._used, Kind.NUMBER)
         self.orders: dict[Name, list[str]] = {}
@@ -55,10 +58,22 @@ class Planner:
             if levels is not None:
                 self.orders[name] = levels
             column = Column(name, stored, name not in self._supplementary, name in named)
-            if (kind := kinds.declared_kind(column, settings, levels)) is None:
+            if self._is_used_as_number(column, levels):
+                self.kinds[name] = Kind.NUMBER
+            elif (kind := kinds.declared_kind(column, settings, levels)) is None:
                 self.doubtful.append(column)
             else:
                 self.kinds[name] = kind
+
+    def _is_used_as_number(self, column: Column, levels: list[str] | None) -> bool:
+        """Scored levels, or bare codes that a file calls nominal, where only numbers are active."""
+        name, settings = column.name, self.settings
+        if settings.takes_categories or not column.active or name in settings.categorical:
+            return False
+        bare = levels is not None and all(NUMBER.fullmatch(own) or is_gap(own) for own in levels)
+        return name in settings.codebook.scores or (
+            bare and settings.active is not None and name in self.table.codes
+        )
 
     def _unused_labels(self, named: set[Name]) -> list[Column]:
         """Columns that are not analysed, but may label the rows."""
@@ -120,8 +135,8 @@ class Planner:
             if kind is number:
                 (supplementary if name in described else active).numbers.append(name)
                 continue
-            if kind is Kind.IDENTIFIER:
-                identifiers.append(name)
+            if kind in (Kind.IDENTIFIER, Kind.FREE_TEXT):
+                identifiers += [name] * (kind is Kind.IDENTIFIER)
                 continue
             side = supplementary if name in self._supplementary else active
             if side is active and not self.settings.takes_categories:
@@ -130,7 +145,9 @@ class Planner:
             side.categoricals.append(name)
         self._check_roles(active, demoted)
         identifiers += [c.name for c in self._labels if kinds.identifies(c, profiles[c.name])][:1]
-        index = identifiers.pop(0) if identifiers and self.index is None else self.index
+        unique = (name for name in identifiers if profiles[name].all_distinct)
+        index = next(unique, None) if self.index is None else self.index
+        identifiers = [name for name in identifiers if name != index]
         types = self.table.types
         bins = {}
         for name in (name for name, kind in found.items() if kind is Kind.CLASSES):
@@ -138,6 +155,15 @@ class Planner:
             bins[name] = Bins.given(
                 name, given if isinstance(given, list) else [], types[name], self.table.zone(name)
             )
+        numbers = [*active.numbers, *supplementary.numbers, *bins]
+        steps = {
+            name: own
+            for name in numbers
+            if types[name] is Type.CATEGORY and name not in self.settings.codebook.scores
+            if (own := steps_of(self.table, name))
+        }
+        codes = {name: dict(own) for name, own in self.table.codes.items() if name in found} | steps
+        scoring = [note("Scored by the order of their levels", list(steps))] * bool(steps)
         return Plan(
             self.settings,
             self.table.names,
@@ -149,21 +175,23 @@ class Planner:
             self.orders,
             {name: types[name] for name in found if types[name] is not Type.NUMBER},
             [column for column in self.doubtful if found.get(column.name) is Kind.CATEGORY],
-            self._notes(found, index, identifiers, demoted, list(empty)),
+            self._notes(found, index, identifiers, demoted, list(empty)) + scoring,
             self._counts(active + supplementary),
             {name: title for name, title in self.table.titles.items() if name in found},
-            {k: list(v) for k, v in self.table.non_answers.items() if k in active.categoricals},
+            codes,
+            keeps_blanks=self.settings.missing != "auto",
         )
 
     def _counts(self, variables: Variables) -> list[Name]:
         settings = self.settings
         if settings.counts:
-            return variables.numbers
+            measured = set(settings.numeric).intersection(settings.supplementary)
+            return [name for name in variables.numbers if name not in measured]
         return [name for group in settings.frequency_groups for name in settings.groups[group]]
 
     def _judge(self, column: Column, profile: Profile, whole: bool) -> Kind:
         kind = kinds.inferred_kind(column, self.settings, profile)
-        if whole or kind is not Kind.IDENTIFIER or column.id_like:
+        if whole or kind not in (Kind.IDENTIFIER, Kind.FREE_TEXT) or column.id_like:
             return kind
         if len(profile.counts) <= kinds.FEW_LEVELS:
             return Kind.CATEGORY  # so few rows may well all differ
@@ -177,8 +205,11 @@ class Planner:
                 "this analysis. Name them in `supplementary`, or in `numeric` if they are numbers."
             )
         if not active.names:
-            hint = f" {listing(demoted)} hold text or categories: use an MCA." if demoted else ""
-            raise DataError(f"There is no active column to analyse.{hint}")
+            hint = (
+                f" {listing(demoted)} hold text or categories: use an MCA, or name them in "
+                "`numeric` if they are scales."
+            )
+            raise DataError(f"There is no active column to analyse.{hint * bool(demoted)}")
         for argument, allowed in (
             ("passive", active.categoricals),
             ("column_weights", active.numbers),
@@ -204,9 +235,13 @@ class Planner:
             read_as[column.type in NUMERIC, found.get(column.name)].append(column.name)
         spelt = read_as[False, Kind.NUMBER] + read_as[False, Kind.CLASSES]
         codes = read_as[True, Kind.CATEGORY]
+        weighing = [name for name in [self.settings.weights] if name in weight_columns(self.table)]
         lines = [
             ("Labels the rows", [] if index == self.settings.index else [index], False),
+            ("Left out, as a survey tool's own columns", self._metadata, False),
+            ("Weighs the rows, as its file declares", weighing, False),
             ("Dropped, as a further identifier", identifiers, True),
+            ("Dropped, as free text", read_as[False, Kind.FREE_TEXT], True),
             ("Dropped, having no value", empty, True),
             ("Supplementary, being text or categories", demoted, False),
             ("Read as numbers, though stored as text", spelt, False),

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from numbers import Integral, Real
+from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from factormap.core.batch import Name
+from factormap.data.arguments import check_choice, check_count, check_level, mapping, names  # noqa: F401
+from factormap.data.codebook import NO_CODEBOOK, Codebook
 from factormap.data.values import label
-from factormap.errors import DataError, listing, suggestion
+from factormap.errors import DataError, suggestion
 
 MOST_BINS = 1000
 
@@ -37,9 +40,14 @@ class Settings:
     bins: dict[Name, int | list[Any]] = field(default_factory=dict)
     counts: bool = False
     """Whether all the numbers are counts."""
+    tallied: bool = False
+    """Whether those counts are our own, of records."""
     subset: list[Name] | None = None
     groups: dict[Name, list[Name]] = field(default_factory=dict)
     group_types: dict[Name, str] = field(default_factory=dict)
+    codebook: Codebook = NO_CODEBOOK
+    base: float | None = None
+    """The number of observations behind a table of shares."""
 
     @property
     def frequency_groups(self) -> list[Name]:
@@ -64,6 +72,9 @@ class Settings:
         share = get("min_share", 0)
         if not (isinstance(share, Real) and 0 <= float(share) < 1):
             raise DataError(f"`min_share` is a fraction, such as 0.05; got {share!r}.")
+        base = get("base")
+        if base is not None and not (isinstance(base, Real) and 1 < float(base) < np.inf):
+            raise DataError(f"`base` is a number of observations, such as 1000; got {base!r}.")
         return cls(
             numbers,
             categories,
@@ -89,6 +100,8 @@ class Settings:
             subset=None if get("subset") is None else names(get("subset")),
             bin_count=5 if by_column else check_count("bins", bins, 2, MOST_BINS),
             bins={name: _bins(name, given) for name, given in bins.items()} if by_column else {},
+            codebook=Codebook.given(get("codebook")),
+            base=None if base is None else float(base),
         )
 
     def mentions(self) -> dict[str, list[Name]]:
@@ -108,6 +121,11 @@ class Settings:
             "bins": list(self.bins),
         }
 
+    @cached_property
+    def named(self) -> set[Name]:
+        """The columns that some argument names."""
+        return {name for listed in self.mentions().values() for name in listed}
+
     def check(self, columns: Mapping[Name, object]) -> None:
         """Refuse a column that the table lacks, or that has two roles or two kinds."""
         mentions = self.mentions()
@@ -118,6 +136,12 @@ class Settings:
                         f"`{argument}` names the column {name!r}, which the table does not have. "
                         + suggestion(name, columns)
                     )
+        for name in self.codebook.variables:  # one codebook serves many tables, but not a slip
+            if name not in columns and not any(own in columns for own in self.codebook.variables):
+                raise DataError(
+                    f"`codebook` names the column {name!r}, which the table does not have. "
+                    + suggestion(name, columns)
+                )
         exclusive = (
             ["groups", "index", "weights"],
             ["active", "supplementary", "ignore"],
@@ -134,45 +158,6 @@ class Settings:
                             f"Column {name!r} is named in both `{claimed[name]}` and "
                             f"`{argument}`. Keep it in one of them."
                         )
-
-
-def names(given: Any) -> list[Any]:
-    """One name or several, as a list without repeats."""
-    if given is None:
-        return []
-    if isinstance(given, str) or not isinstance(given, Iterable):
-        given = [given]
-    listed = [value.item() if isinstance(value, np.generic) else value for value in given]
-    try:
-        return list(dict.fromkeys(listed))
-    except TypeError:
-        raise DataError(f"Expected a flat list of names, but got {listing(listed)}.") from None
-
-
-def check_choice(argument: str, value: Any, choices: list[str]) -> str:
-    if not isinstance(value, str) or value not in choices:
-        raise DataError(f"`{argument}` must be one of {listing(choices, 9)}; got {value!r}.")
-    return value
-
-
-def check_count(argument: str, value: Any, least: int, most: int | None = None) -> int:
-    whole = isinstance(value, Integral) and not isinstance(value, bool)
-    if not whole or value < least or (most is not None and value > most):
-        limits = f"of at least {least}" if most is None else f"from {least} to {most}"
-        raise DataError(f"`{argument}` must be a whole number {limits}; got {value!r}.")
-    return int(value)
-
-
-def check_level(level: Any) -> float:
-    if not (isinstance(level, Real) and 0 < float(level) < 1):
-        raise DataError(f"`level` is a probability, such as 0.95; got {level!r}.")
-    return float(level)
-
-
-def mapping(argument: str, given: Any) -> dict[Name, Any]:
-    if given is not None and not hasattr(given, "items"):
-        raise DataError(f"`{argument}` is a dictionary, such as {{name: ...}}; got {given!r}.")
-    return {} if given is None else dict(given.items())
 
 
 def _column_weight(name: Name, weight: Any) -> float:

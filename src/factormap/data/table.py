@@ -1,10 +1,11 @@
 """What every kind of input looks like to the rest of the package."""
 
 from abc import ABC, abstractmethod
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, TypeVar
@@ -18,8 +19,11 @@ from factormap.errors import DataError, Note, listing
 
 Result = TypeVar("Result")
 
-ANNOTATIONS = ("variable_labels", "non_answers")
-"""The keys under which a pandas frame's `attrs` carry a table's `titles` and `non_answers`."""
+ANNOTATIONS = ("variable_labels", "codes")
+"""The keys under which a pandas frame's `attrs` carry a table's `titles` and `codes`."""
+
+CASE_WEIGHT = " (case weight)"
+"""Ends the name of a copy of the column by which a file weighs its rows."""
 
 
 class MisjudgedError(DataError):
@@ -53,20 +57,30 @@ class Table(ABC):
     guessing = False
     path: Path | None = None
     """The file or folder that it is read from."""
+    weight: Name | None = None
+    """The column by which a file weighs its rows."""
     saved_index: Sequence[Name] = ()
     """Columns that were the index of a pandas frame."""
     titles: Mapping[Name, str] = MappingProxyType({})
     """Variable labels."""
-    non_answers: Mapping[Name, list[str]] = MappingProxyType({})
-    """Levels such as "Don't know", which count as missing answers."""
+    codes: Mapping[Name, Mapping[str, float]] = MappingProxyType({})
+    """The number behind each labelled level."""
+    repeated: Mapping[Name, list[Name]] = MappingProxyType({})
+    """The names that several columns had, and what those are now called."""
 
     def __init__(self, names: list[Name], types: list[Type]) -> None:
         self.names = names
         self.types = dict(zip(names, types, strict=True))
         if len(self.types) < len(names):
-            repeated = [name for name, count in Counter(names).items() if count > 1]
+            self.names, self.repeated = told_apart(names)
+            self.types = dict(zip(self.names, types, strict=True))
+
+    def check_unique(self, names: Collection[Name]) -> None:
+        """Refuse to use a column whose name could mean another."""
+        if used := [name for name, own in self.repeated.items() if any(n in names for n in own)]:
             raise DataError(
-                f"Duplicate column names: {listing(repeated)}. Rename them so that each is unique."
+                f"Duplicate column names: {listing(used)}. Rename them so that each is unique, "
+                "or name the columns to analyse in `active`."
             )
 
     @abstractmethod
@@ -99,6 +113,10 @@ class Table(ABC):
     def declared_levels(self, name: Name) -> list[str] | None:
         """A column's levels in the order that its type declares, if it does."""
         return None
+
+    def is_ordered(self, name: Name) -> bool:
+        """Whether a column's declared levels are the steps of a scale."""
+        return False
 
     def zone(self, name: Name) -> str | None:
         """The time zone of a column of dates."""
@@ -161,6 +179,34 @@ class Chunk:
 
     def matrix(self, names: list[Name]) -> Array:
         return self.table.matrix(names, self.rows) if names else np.empty((len(self), 0))
+
+
+def aligned(given: Any, table: Table, argument: str) -> Any:
+    """A Series given beside a pandas table, in the order of that table's rows."""
+    index = table.row_labels() if isinstance(given, pd.Series) else None
+    if index is None or index.equals(given.index):
+        return given
+    if not given.index.is_unique:
+        raise DataError(
+            f"`{argument}` is a Series whose index repeats labels and is not the table's, so it "
+            "cannot be matched with the rows. Pass `.to_numpy()` to match them by position."
+        )
+    if (absent := ~index.isin(given.index)).any():
+        raise DataError(
+            f"`{argument}` is a Series, matched with the rows by its index, which lacks the labels "
+            f"{listing(index[absent])}. Pass `.to_numpy()` to match them by position."
+        )
+    return given.reindex(index)
+
+
+def told_apart(names: list[Name]) -> tuple[list[Name], dict[Name, list[Name]]]:
+    """Unique names, and for each that was repeated, those that stand for it."""
+    taken, found, unique = set(names), defaultdict[Name, list[Name]](list), []
+    for name in names:
+        free = (f"{name} ({k})" for k in count(len(found[name]) + 1))
+        unique.append(next(own for own in free if own not in taken) if found[name] else name)
+        found[name].append(unique[-1])
+    return unique, {name: own for name, own in found.items() if len(own) > 1}
 
 
 def selector(positions: list[int]) -> slice | list[int]:

@@ -3,9 +3,11 @@
 import ctypes
 import datetime as dt
 import re
+from collections.abc import Callable, Mapping
 from decimal import Decimal
 from enum import StrEnum
 from functools import lru_cache
+from itertools import compress
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -15,6 +17,7 @@ import pyarrow.compute as pc
 
 from factormap.core.batch import MISSING, Array, Name
 from factormap.core.strings import StringCodes
+from factormap.data.non_answers import means_no_answer
 from factormap.errors import DataError, listing
 
 MANY_STRINGS = 20_000
@@ -97,6 +100,21 @@ def label(value: object) -> str:
     return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
 
 
+def non_answer(level: str) -> str:
+    """A level such as "Refused", marked as missing in its own text, which no operation drops."""
+    return level if is_gap(level) else f"{level} {MISSING}"
+
+
+def is_gap(level: str) -> bool:
+    """Whether a level is a blank or a non-answer."""
+    return level[-len(MISSING) :].lower() == MISSING
+
+
+def unmarked(level: str) -> str:
+    """A level as people name it."""
+    return level[: -len(MISSING)].rstrip() or level if is_gap(level) else level
+
+
 def labels(values: pa.Array) -> list[str]:
     if isinstance(values, pa.ExtensionArray) and values.type.extension_name == "pandas.interval":
         return [label(value) for value in values.to_pandas()]
@@ -134,7 +152,7 @@ def natural_key(level: str) -> tuple[int, float, list[int | str], str]:
         return 0, float(level), [], level
     parts = re.split(r"([0-9]{1,30})", level.casefold())
     words = [int(part) if i % 2 else part for i, part in enumerate(parts)]
-    return 1 + (level == MISSING), 0.0, words, level
+    return 1 + is_gap(level) + (level == MISSING), 0.0, words, level
 
 
 def decode(values: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
@@ -169,6 +187,17 @@ def as_levels(values: Values, name: Name) -> Coded:
     position = {level: code for code, level in enumerate(distinct)}
     recode = np.array([position.get(level, -1) for level in [*found, MISSING]], np.int32)
     return Coded(recode[clipped(coded)], list(distinct))
+
+
+def renamed(coded: Coded, rename: Callable[[str], str]) -> Coded:
+    """The same values under other labels. Levels that get one label merge."""
+    found = [rename(level) for level in coded.labels]
+    return coded if found == coded.labels else as_levels(Coded(coded.codes, found), None)
+
+
+def used_levels(coded: Coded) -> list[str]:
+    counts = np.bincount(clipped(coded).astype(np.intp), minlength=len(coded.labels))
+    return list(compress(coded.labels, counts))
 
 
 def clipped(coded: Coded, out: Array | None = None) -> Array:
@@ -283,15 +312,28 @@ def as_numbers(values: Values, name: Name) -> Array:
         if kind in NUMERIC or kind in (Type.BOOLEAN, Type.EMPTY):
             plain = pa.types.is_floating(values.type) or pa.types.is_integer(values.type)
             return np.asarray(values if plain else values.cast(pa.float64()))
-    coded = as_levels(values, name)
-    used = np.bincount(clipped(coded).astype(np.intp), minlength=len(coded.labels))
-    levels = [level if count else "0" for level, count in zip(coded.labels, used, strict=False)]
-    if words := [level for level in levels if not NUMBER.fullmatch(level)]:
+    return scored(as_levels(values, name), name, {})
+
+
+def scored(coded: Coded, name: Name, scores: Mapping[str, float]) -> Array:
+    """Levels as their `scores`, or else as the numbers that they spell. A non-answer is a gap."""
+    numbers: dict[str, float] = {}
+    used = used_levels(coded)
+    for level in used:
+        if level in scores and not is_gap(level):
+            numbers[level] = scores[level]
+        elif is_gap(level) or means_no_answer(level):
+            numbers[level] = np.nan
+        elif NUMBER.fullmatch(level):
+            numbers[level] = float(level)
+    if words := [level for level in used if level not in numbers]:
         raise DataError(
-            f"Column {name!r} is used as numbers, but holds {listing(words)}. Correct those "
-            "values or make them missing, or name the column in `categorical`."
+            f"Column {name!r} is used as numbers, but holds {listing(words)}. Give those levels "
+            "numbers with `codebook=fm.Codebook(scores=...)`, make them missing with "
+            "`fm.Codebook(non_answers=...)`, or name the column in `categorical`."
         )
-    return np.asarray(np.array([*map(float, levels), np.nan])[clipped(coded)])
+    table = [numbers.get(level, np.nan) for level in coded.labels]
+    return np.asarray(np.array([*table, np.nan])[clipped(coded)])
 
 
 def _microseconds(values: pa.Array | pa.ChunkedArray) -> Array:

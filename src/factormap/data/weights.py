@@ -1,14 +1,15 @@
 """The rows' weights, and the rows that a fit sets aside."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from factormap.core.batch import MISSING, Array, Name
 from factormap.core.moments import Sample
-from factormap.data.table import Chunk
-from factormap.data.values import as_levels, as_numbers, clipped
+from factormap.data.settings import Settings
+from factormap.data.table import CASE_WEIGHT, Chunk, Table, aligned
+from factormap.data.values import as_levels, as_numbers, clipped, unmarked
 from factormap.errors import DataError, Note, listing, plural
 
 ZERO_WEIGHT, EMPTY, INCOMPLETE = REASONS = "zero weight", "empty", "incomplete"
@@ -29,11 +30,14 @@ class Weights:
     """Levels whose rows have no weight."""
 
     @classmethod
-    def of(cls, column: Name | None, given: Any, rows: int | None) -> "Weights":
+    def of(cls, column: Name | None, given: Any, table: Table) -> "Weights":
         if given is None:
             return cls(column)
         if isinstance(given, Weights):
-            return given
+            return replace(given, column=column) if given.column is None else given
+        if table.distributed:
+            raise DataError('On Spark, weights are a column: give its name in `weights="name"`.')
+        given = aligned(given, table, "sample_weight")
         if column is not None:
             raise DataError(f"Both `weights={column!r}` and `sample_weight` are given. Keep one.")
         try:
@@ -41,7 +45,7 @@ class Weights:
         except (TypeError, ValueError) as error:
             raise DataError(f"`sample_weight` must hold numbers ({error}).") from error
         weights = cls(None, values)
-        weights.check_length(rows if rows is not None else values.size)
+        weights.check_length(values.size if table.rows is None else table.rows)
         return weights
 
     @property
@@ -59,7 +63,7 @@ class Weights:
         weights = self._given(chunk)
         for name, levels in self.zero.items():
             coded = as_levels(chunk.column(name), name)
-            kept = ~np.isin([*coded.labels, MISSING], levels)
+            kept = ~np.isin([*map(unmarked, coded.labels), MISSING], [*map(unmarked, levels)])
             weights = kept[clipped(coded)] * (1.0 if weights is None else weights)
         return weights
 
@@ -89,6 +93,26 @@ class Weights:
                 f"{source} reaches {weights.max():g}. Divide the weights by a constant."
             )
         return weights
+
+
+def weight_columns(table: Table) -> list[Name]:
+    """The column that a file declares as its weight, and the variable of which it is a copy."""
+    if table.weight is not None:
+        return [table.weight]
+    text = (name for name in table.names if isinstance(name, str) and name.endswith(")"))
+    copy = next((name for name in text if name.lower().endswith(CASE_WEIGHT)), None)
+    return [] if copy is None else [copy, copy[: -len(CASE_WEIGHT)]]
+
+
+def as_declared(settings: Settings, table: Table, sample_weight: Any) -> Settings:
+    """With the file's own weights, unless others are given or its column has another role."""
+    own = sample_weight is None or (
+        isinstance(sample_weight, Weights) and sample_weight.values is None
+    )
+    columns = weight_columns(table) if settings.weights is None and own else []
+    if columns and settings.named.isdisjoint(columns):
+        return replace(settings, weights=columns[0])
+    return settings
 
 
 def row_notes(sample: Sample) -> list[Note]:

@@ -11,12 +11,19 @@ from factormap.core.covariance import Covariance, Margins, MomentCovariance
 from factormap.core.moments import MOST_CROSSED, Moments, Sample, summarise
 from factormap.core.rows import FEW, RowCovariance
 from factormap.data.coder import Coder
-from factormap.data.counts import check_last_row
 from factormap.data.kinds import Kind, Profile, inferred_kind
 from factormap.data.plan import Plan, undeclared
 from factormap.data.settings import Settings
 from factormap.data.table import Chunk, MemoryTable, MisjudgedError, Table
-from factormap.data.weights import INCOMPLETE, REASONS, TooFewRowsError, Weights, check_rows
+from factormap.data.weights import (
+    EMPTY,
+    INCOMPLETE,
+    REASONS,
+    TooFewRowsError,
+    Weights,
+    as_declared,
+    check_rows,
+)
 from factormap.engines.folding import fold
 from factormap.engines.local import each
 from factormap.engines.planning import make_plan, no_rows
@@ -54,11 +61,12 @@ class TooWideError(DataError):
 
 def observe(table: Table, settings: Settings, sample_weight: Any) -> Observed:
     """Read a whole table."""
-    weights = Weights.of(settings.weights, sample_weight, table.rows)
-    if table.distributed and (weights.values is not None or settings.missing == "impute"):
+    settings = as_declared(settings, table, sample_weight)
+    weights = Weights.of(settings.weights, sample_weight, table)
+    if table.distributed and settings.missing == "impute":
         raise DataError(
-            'On Spark, weights are a column (`weights="name"`), and gaps cannot be imputed in the '
-            "fit. A model imputed on a local sample does transform a Spark frame."
+            "On Spark, gaps cannot be imputed in the fit. A model imputed on a local sample does "
+            "transform a Spark frame."
         )
     if not table.repeatable:
         return Observed.of(*first_batch(table, settings, weights))
@@ -67,6 +75,8 @@ def observe(table: Table, settings: Settings, sample_weight: Any) -> Observed:
         observed = observe_as_planned(
             table, make_plan(table, settings, weights, True, guess), weights
         )
+        if inert := observed.plan.hiding_blanks(observed.covariance.margins):
+            observed = observe_as_planned(table, replace(observed.plan, inert=inert), weights)
         return observed._replace(plan=_with_reading_notes(observed.plan, table))
 
     # Types and kinds are guessed from the first rows. Each retry makes sure of more of them.
@@ -91,8 +101,6 @@ def _with_reading_notes(plan: Plan, table: Table) -> Plan:
 
 
 def observe_as_planned(table: Table, plan: Plan, weights: Weights) -> Observed:
-    if plan.settings.counts and _is_short(table, plan):
-        check_last_row(_take_rows(table, Coder(plan, weights)))
     if table.sparse and plan.settings.missing == "impute":
         raise DataError('A sparse table has no gaps to impute. Leave `missing` at "auto".')
     most = MOST_CROSSED
@@ -102,20 +110,13 @@ def observe_as_planned(table: Table, plan: Plan, weights: Weights) -> Observed:
             most = 0
     if most and plan.settings.missing != "impute":
         try:
-            if (moments := take_moments(table, plan, weights, most)) is None:
+            if (moments := take_moments(table, Coder.of(plan, weights), most)) is None:
                 raise no_rows()
             return Observed.of(plan, moments)
         except TooWideError:
             if table.distributed or not table.repeatable:
                 raise
-    return Observed.of(plan, _take_rows(table, Coder(plan, weights)))
-
-
-def _is_short(table: Table, plan: Plan) -> bool:
-    if table.rows is None and not table.distributed:
-        head = next(table.chunks(plan.active.names[:1], NARROW + 1), ())
-        return 2 < len(head) <= NARROW
-    return table.rows is not None and 2 < table.rows <= NARROW
+    return Observed.of(plan, _take_rows(table, Coder.of(plan, weights)))
 
 
 def first_batch(table: Table, settings: Settings, sample_weight: Any) -> tuple[Plan, Moments]:
@@ -125,21 +126,19 @@ def first_batch(table: Table, settings: Settings, sample_weight: Any) -> tuple[P
             'missing="impute" goes over the rows many times, so it cannot take them in batches. '
             "Call `fit` on a whole table, or choose another value of `missing`."
         )
-    weights = Weights.of(settings.weights, sample_weight, table.rows)
+    settings = as_declared(settings, table, sample_weight)
+    weights = Weights.of(settings.weights, sample_weight, table)
     table.settle(table.types)
     plan = make_plan(table, settings, weights, whole=False)
-    if (moments := take_moments(table, plan, weights)) is None:
+    if (moments := take_moments(table, Coder.of(plan, weights))) is None:
         raise no_rows()
     return _with_reading_notes(plan, table), moments
 
 
-def take_moments(
-    table: Table, plan: Plan, weights: Weights, most: int = MOST_CROSSED
-) -> Moments | None:
-    coder = Coder(plan, weights)
+def take_moments(table: Table, coder: Coder, most: int = MOST_CROSSED) -> Moments | None:
     moments = fold(table, coder.names, partial(_summarise, coder, most), partial(merge, most=most))
     if moments is not None:
-        _check_weights(weights, moments.sample)
+        _check_weights(coder.weights, moments.sample)
     return moments
 
 
@@ -218,7 +217,8 @@ def _check_guesses(plan: Plan, margins: Margins) -> None:
             if name in counts and level is not None:
                 counts[name][level] = int(tally)
     for column in plan.guesses:
-        missing = counts[column.name].pop(MISSING, 0) + margins.sample.left_out.get(INCOMPLETE, 0)
-        found = Profile(counts[column.name], missing)
+        own = counts[column.name]
+        left_out = (margins.sample.left_out.get(reason, 0) for reason in (INCOMPLETE, EMPTY))
+        found = Profile.counting(own | {MISSING: own.get(MISSING, 0) + sum(left_out)})
         if inferred_kind(column, plan.settings, found) is not Kind.CATEGORY:
             raise undeclared(column)

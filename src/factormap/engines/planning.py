@@ -14,10 +14,11 @@ from factormap.data.coder import Coder, profile
 from factormap.data.kinds import Profile
 from factormap.data.plan import Plan
 from factormap.data.planner import Planner
+from factormap.data.recoding import Recoding
 from factormap.data.settings import Settings
 from factormap.data.table import Chunk, MemoryTable, Table
-from factormap.data.values import as_numbers
 from factormap.data.weights import Weights
+from factormap.engines.counting import with_counts
 from factormap.engines.folding import fold
 from factormap.errors import DataError, listing
 
@@ -36,20 +37,26 @@ def make_plan(
     """
     planner = Planner(table, settings)
     limits, sketches = planner.limits(), None
+    recoding = Recoding(settings.codebook, {name: dict(own) for name, own in table.codes.items()})
+    look = partial(profile, weights=weights, recoding=recoding)
     if table.distributed:
-        profiles, sketches = _survey(table, planner, weights, guess)
+        profiles, sketches = _survey(table, planner, weights, recoding, guess)
     else:
         profiles, names = {}, list(limits)
         for head in (HEADS if guess else HEADS[-1:]) if whole else HEADS[:1]:
-            profiles |= _profiles(table, {name: limits[name] for name in names}, weights, head)
+            profiles |= _profiles(
+                table, {name: limits[name] for name in names}, weights, look, head
+            )
             seen_all = head is None or (table.rows is not None and table.rows <= head)
             names = [] if seen_all else planner.unsettled(profiles)
     plan = planner.plan(profiles, whole)
     if not guess:
         if settings.missing == "drop":  # casewise deletion would lose every row to an empty column
-            found = _profiles(table, dict.fromkeys(plan.active.names, 0), weights, None)
+            found = _profiles(table, dict.fromkeys(plan.active.names, 0), weights, look, None)
             plan = planner.plan(profiles, whole, [name for name in found if not found[name].counts])
         plan = replace(plan, guesses=[])
+    if settings.counts:
+        return with_counts(table, plan, weights, whole)
     return _with_masses(
         table, _with_quantiles(table, plan, weights, whole, sketches), weights, whole
     )
@@ -72,11 +79,15 @@ def _summaries(
 
 
 def _profiles(
-    table: Table, limits: dict[Name, int], weights: Weights, head: int | None
+    table: Table,
+    limits: dict[Name, int],
+    weights: Weights,
+    look: Callable[..., dict[Name, Profile]],
+    head: int | None,
 ) -> dict[Name, Profile]:
     if not limits:
         return {}
-    names, function = [*limits, *weights.names], partial(profile, limits=limits, weights=weights)
+    names, function = [*limits, *weights.names], partial(look, limits=limits)
     if head is None:
         return _summaries(table, names, function)
     if (first := next(table.chunks(names, head), None)) is None:
@@ -85,7 +96,7 @@ def _profiles(
 
 
 def _survey(
-    table: Table, planner: Planner, weights: Weights, guess: bool
+    table: Table, planner: Planner, weights: Weights, recoding: Recoding, guess: bool
 ) -> tuple[dict[Name, Profile], dict[Name, Distribution] | None]:
     """Profiles and distributions in one scan, for a table whose first rows are not at hand.
 
@@ -96,20 +107,22 @@ def _survey(
     binned = planner.may_be_binned() if planner.settings.missing != "drop" else []
     found = {}
     if limits or binned:
-        function = partial(_profile_and_sketch, limits, binned, weights)
+        function = partial(_profile_and_sketch, limits, binned, weights, recoding)
         found = _summaries(table, [*limits, *binned, *weights.names], function)
     profiles = dict.fromkeys(blind, Profile({}, 0)) | {name: found[name, 0] for name in limits}
     return profiles, {name: found[name, 1] for name in binned}
 
 
 def _profile_and_sketch(
-    limits: dict[Name, int], binned: list[Name], weights: Weights, chunk: Chunk
+    limits: dict[Name, int], binned: list[Name], weights: Weights, recoding: Recoding, chunk: Chunk
 ) -> dict[Any, Any]:
-    found: dict[Any, Any] = {(name, 0): p for name, p in profile(chunk, limits, weights).items()}
+    found: dict[Any, Any] = {
+        (name, 0): p for name, p in profile(chunk, limits, weights, recoding).items()
+    }
     given = weights(chunk)
     rows = slice(None) if given is None else given > 0
     for name in binned:
-        values = as_numbers(chunk.column(name), name)[rows]
+        values = recoding.numbers(chunk, name)[rows]
         found[name, 1] = Distribution.of(values, None if given is None else given[rows], EXACT)
     return found
 
@@ -128,7 +141,7 @@ def _with_quantiles(
             "arrive in batches. Give each column's edges in `bins`, or name it in `categorical`."
         )
     if found is None or not counts.keys() <= found.keys():
-        coder = Coder(plan, weights)
+        coder = Coder.of(plan, weights)
         streamed = EXACT if table.distributed else max(EXACT, 2**23 // len(counts))
         most = np.inf if isinstance(table, MemoryTable) else streamed
         names = coder.names if settings.missing == "drop" else [*counts, *weights.names]
@@ -148,7 +161,7 @@ def _with_masses(table: Table, plan: Plan, weights: Weights, whole: bool) -> Pla
             "Frequency groups are centred on their tables' margins, so they need `fit` on the "
             "whole of a dense table."
         )
-    coder = Coder(plan, weights)
+    coder = Coder.of(plan, weights)
     sums = fold(table, coder.names, partial(_profile_sums, coder), operator.add)
     if sums is None or not sums[-1]:
         return plan  # the fit says why there is no row

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from factormap.core.batch import Array, Name
+from factormap.core.batch import MISSING, Array, Name
 from factormap.core.projection import Projection, Surprises
 from factormap.data.coder import Coder
 from factormap.data.plan import Variables
@@ -72,7 +72,11 @@ class Placer:
             complete = values[~incomplete]
             surprises = self.projection(block.take(~incomplete), complete)
             values[incomplete], values[~incomplete] = np.nan, complete
-            surprises.empty_rows = 0 if reading.totals is None else int((reading.totals == 0).sum())
+        if reading.empty is not None:
+            known = self.coder.recoding.known
+            unread = block.take(reading.empty).compacted().indicators
+            new = (key for key in unread if key[1] not in (MISSING, *known.get(key[0], ())))
+            surprises.absorb(Surprises({}, dict.fromkeys(new, 1), int(reading.empty.sum())))
         labels = None if self.index is None else _labels(chunk, self.index)
         return Placed(values, reading.masses(self.coder.weights(chunk)), labels, surprises)
 

@@ -8,7 +8,7 @@ import numpy as np
 from factormap.core.batch import MISSING, Array, Name
 from factormap.data.binning import Bins
 from factormap.data.table import Chunk, Table
-from factormap.data.values import Coded, as_levels, as_numbers, clipped, label
+from factormap.data.values import Coded, as_levels, as_numbers, clipped, label, renamed, unmarked
 from factormap.engines.local import each
 from factormap.errors import DataError, suggestion
 
@@ -22,13 +22,15 @@ def check_column(table: Table, name: Name) -> None:
 def levels_of(name: Name, bins: Bins | None, chunk: Chunk) -> Coded:
     """A column's levels, or its classes if the model has cut it into some."""
     values = chunk.column(name)
-    return as_levels(values, name) if bins is None else bins.code(as_numbers(values, name))
+    if bins is None:
+        return renamed(as_levels(values, name), unmarked)
+    return bins.code(as_numbers(values, name))
 
 
 def rows_with(table: Table, bins: Mapping[Name, Bins], name: Name, levels: list[Any]) -> Array:
     """A mask of the rows. A level that no row has is refused."""
     check_column(table, name)
-    wanted, seen = [label(level) for level in levels], set[str]()
+    wanted, seen = [unmarked(label(level)) for level in levels], set[str]()
 
     def mask(chunk: Chunk) -> Array:
         coded = levels_of(name, bins.get(name), chunk)

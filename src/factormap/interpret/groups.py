@@ -94,8 +94,8 @@ def _by_group(
         ignore=settings.ignore + own,
         numeric=settings.numeric + [name for name in dates if name not in settings.categorical],
     )
-    weights = Weights.of(settings.weights, sample_weight, table.rows)
-    coder = Coder(make_plan(table, settings, weights, True, not table.distributed), weights)
+    weights = Weights.of(settings.weights, sample_weight, table)
+    coder = Coder.of(make_plan(table, settings, weights, True, not table.distributed), weights)
     function, merge = partial(_group_moments, coder, grouping), partial(merge_groups, Moments.merge)
     return grouping, coder.plan, fold(table, coder.names + grouping.columns, function, merge) or {}
 

@@ -7,13 +7,16 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn import get_config
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import _check_feature_names_in
 
 from factormap.core.batch import Array, Name
 from factormap.core.covariance import Covariance, Spectrum
+from factormap.data.arguments import check_count
+from factormap.data.coder import Coder
 from factormap.data.conform import conform
 from factormap.data.inputs import as_table
 from factormap.data.plan import Plan
-from factormap.data.settings import Settings, check_count
+from factormap.data.settings import Settings
 from factormap.data.weights import Weights
 from factormap.engines import fitting
 from factormap.engines.fitting import Observed
@@ -31,6 +34,7 @@ class Analysis(Fitted, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     n_components: int | None = 5
     _: KW_ONLY
     index: Name | None = None
+    codebook: Any = None
 
     _takes_numbers: ClassVar[bool] = True
     _takes_categories: ClassVar[bool] = True
@@ -89,16 +93,18 @@ class Analysis(Fitted, TransformerMixin, BaseEstimator):  # type: ignore[misc]
         plan, moments = self._plan, self._moments("take further batches")
         if plan.masses:
             raise DataError("Frequency groups need the whole table, so they cannot take batches.")
-        weights = Weights.of(plan.settings.weights, sample_weight, None)
+        table = as_table(X, plan.columns)
+        weights = Weights.of(plan.settings.weights, sample_weight, table)
         needed = plan.active.names + plan.supplementary.names + weights.names
-        table = conform(X, plan, moments.keys, needed, type(self).__name__)
-        if (added := fitting.take_moments(table, plan, weights)) is not None:
+        table = conform(table, plan, moments.keys, needed, type(self).__name__)
+        coder = Coder.of(plan, weights).continuing(table, moments.keys)
+        if (added := fitting.take_moments(table, coder)) is not None:
             self._fit = Fit(plan.extended(table), fitting.merge(moments, added))
         return self
 
     def _problem(self, plan: Plan, covariance: Covariance, columns: Columns) -> Problem:
         margins = covariance.margins
-        size = margins.sample.size(self._counts_rows)
+        size = plan.size or margins.sample.size(self._counts_rows)
         if size <= 1 + 1e-9 and not plan.settings.counts:
             raise DataError(
                 f"The weights amount to {size:.3g} observations, but an analysis needs more than "
@@ -207,6 +213,7 @@ class Analysis(Fitted, TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """The names of the axes."""
+        _check_feature_names_in(self, input_features, generate_names=False)
         return np.array(self._solution.dimensions, dtype=object)
 
     @property

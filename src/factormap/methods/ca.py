@@ -15,7 +15,7 @@ from factormap.methods.crossing import Records
 from factormap.methods.shared import Counts, Roles
 from factormap.results import tables
 from factormap.results.cloud import Cloud
-from factormap.results.roles import Columns, Role
+from factormap.results.roles import Role
 from factormap.results.solution import Metric, Problem
 
 
@@ -41,7 +41,14 @@ class CA(Counts, Records, Roles):
         Take one record per observation, and count these two columns against each other: the first
         gives the rows. Two active columns that are both text or categorical imply this.
     weights : column name, optional
-        What each record counts for.
+        What each record counts for. Weights that are not whole are survey weights, not counts.
+    numeric : column names
+        Measurements beside the counts, which are supplementary. Fractions among whole counts, and
+        negative values, are taken for such.
+    base : float, optional
+        The number of observations behind a table of shares, which has no tests without it.
+    codebook : Codebook, optional
+        The levels of records that are no answer.
 
     Examples
     --------
@@ -52,18 +59,21 @@ class CA(Counts, Records, Roles):
     """
 
     subset: Any = None
+    numeric: Any = ()
+    base: float | None = None
 
     _takes_categories = False
 
     def _settings(self) -> Settings:
-        return replace(super()._settings(), counts=True)
+        settings = super()._settings()
+        measured = [name for name in settings.numeric if name not in (settings.active or ())]
+        described = list(dict.fromkeys(settings.supplementary + measured))
+        return replace(settings, counts=True, supplementary=described)
 
     def _metric(self, problem: Problem) -> Metric:
         if len(problem.columns.where(Role.ACTIVE, Role.PASSIVE)) < 2:
             raise DataError("A CA needs at least 2 columns of counts, but has 1 (n_features=1).")
         masses = problem.columns.margins.mean
-        if self.active is None:
-            _check_no_total(problem.columns)
         return Metric(np.where(masses > 0, masses, 1.0), masses)
 
     @property
@@ -73,7 +83,7 @@ class CA(Counts, Records, Roles):
             self._solution.margins,
             self._solution.columns.where(Role.ACTIVE, Role.PASSIVE),
         )
-        statistic = margins.sample.weight * (margins.variance[at] / margins.mean[at]).sum()
+        statistic = self._solution.size * (margins.variance[at] / margins.mean[at]).sum()
         freedom = (margins.sample.rows - 1) * (len(at) - 1)
         return pd.Series(
             {"statistic": statistic, "df": freedom, "p_value": chdtrc(freedom, statistic)}
@@ -92,14 +102,3 @@ class CA(Counts, Records, Roles):
         tags = super().__sklearn_tags__()
         tags.input_tags.positive_only = True
         return tags
-
-
-def _check_no_total(columns: Columns) -> None:
-    """A column of totals holds half of every row."""
-    margins, active = columns.margins, columns.active
-    halves = active[
-        (np.abs(margins.mean[active] - 0.5) < 1e-12) & (margins.variance[active] < 1e-24)
-    ]
-    if halves.size and len(active) > 2:
-        name = margins.keys[halves[0]][0]
-        raise DataError(f"Column {name!r} is the total of the others. Name it in `ignore`.")

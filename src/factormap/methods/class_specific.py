@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from factormap.core.batch import Array
+from factormap.data.arguments import names
 from factormap.data.conform import conform
 from factormap.data.inputs import as_table
 from factormap.data.plan import Plan
-from factormap.data.settings import names
-from factormap.data.table import Table
+from factormap.data.table import Table, aligned
 from factormap.data.weights import Weights
 from factormap.engines import fitting
 from factormap.engines.selecting import rows_with
@@ -62,7 +62,7 @@ def class_specific(model: Analysis, X: Any, where: Any, sample_weight: Any = Non
     plan, whole = replace(model._plan, guesses=[]), model._solution
     table = as_table(X, plan.columns, reread=True)
     model._rows.check(table, sample_weight)
-    weights = Weights.of(plan.settings.weights, sample_weight, None)
+    weights = Weights.of(plan.settings.weights, sample_weight, table)
     needed = plan.active.names + plan.supplementary.names + weights.names
     chosen = _chosen(where, table, plan)
     table = conform(table, plan, whole.margins.keys, needed, "MCA")
@@ -98,7 +98,7 @@ def _chosen(where: Any, table: Table, plan: Plan) -> Array:
     if isinstance(where, Mapping):
         masks = [rows_with(table, plan.bins, name, names(levels)) for name, levels in where.items()]
         return np.asarray(np.logical_and.reduce(masks))
-    mask = np.asarray(where)
+    mask = np.asarray(aligned(where, table, "where"))
     if mask.dtype != bool or mask.shape != (table.rows or len(mask),):
         raise DataError(
             "`where` is (variable, level), {variable: levels}, or a boolean for each row."

@@ -9,15 +9,18 @@ import pandas as pd
 from scipy import sparse
 
 from factormap.core.batch import Array, Name
+from factormap.data.arguments import names
+from factormap.data.codebook import NO_CODEBOOK
 from factormap.data.frames import LabelledSparseTable, LabelledTable
 from factormap.data.inputs import as_table
 from factormap.data.kinds import id_like
 from factormap.data.plan import Plan
-from factormap.data.settings import Settings, names
+from factormap.data.recoding import Recoding
+from factormap.data.settings import Settings
 from factormap.data.spark import SparkTable
 from factormap.data.table import Chunk, Table
-from factormap.data.values import Type, as_levels, clipped, label
-from factormap.data.weights import Weights
+from factormap.data.values import Type, clipped, label
+from factormap.data.weights import Weights, as_declared, weight_columns
 from factormap.engines import fitting, spark
 from factormap.engines.crosstab import Crosstab, crosstab, ordered
 from factormap.engines.local import each
@@ -73,7 +76,15 @@ class Records(Analysis):
         """The settings for the contingency table of the records."""
         chosen = self._settings().subset
         subset: list[Name] | None = None if chosen is None else [label(level) for level in chosen]
-        return Settings(True, False, list(counts.levels[1]), counts=True, subset=subset)
+        return Settings(
+            True,
+            False,
+            list(counts.levels[1]),
+            counts=True,
+            tallied=True,
+            subset=subset,
+            base=counts.size,
+        )
 
     def _with_dropped(self, plan: Plan, counts: Crosstab) -> Plan:
         notes = [Note(f"Counted {counts.names[0]!r} (rows) against {counts.names[1]!r} (columns).")]
@@ -94,8 +105,12 @@ class Records(Analysis):
         known = self._plan and self._fit.crossing
         if not known or not set(known.names) <= (table := as_table(X, reread=True)).types.keys():
             return X
-        settings = self._settings() if self.weights in table.types else Settings(True, False)
-        return as_counts(count(table, known.names, settings, sample_weight), known.levels[1])
+        own = self._settings()
+        settings = (
+            own if self.weights in table.types else Settings(True, False, codebook=own.codebook)
+        )
+        counts = count(table, known.names, settings, sample_weight, known)
+        return as_counts(counts, known.levels[1])
 
     def transform(self, X: Any) -> Any:
         """The coordinates of rows of counts. A record takes those of its row category."""
@@ -143,7 +158,7 @@ def crossed_columns(
     if table.sparse or (settings.active is None and len(table.names) > 100):
         return None
     others = {*settings.supplementary, *settings.ignore, *table.saved_index}
-    others |= {settings.index, settings.weights}
+    others |= {settings.index, settings.weights, *weight_columns(table)}
     names = settings.active or [n for n in table.names if n not in others and not id_like(n)]
     if len(names) != 2:
         return None
@@ -152,15 +167,20 @@ def crossed_columns(
 
 
 def count(
-    table: Table, names: tuple[Name, Name], settings: Settings, sample_weight: Any
+    table: Table,
+    names: tuple[Name, Name],
+    settings: Settings,
+    sample_weight: Any,
+    known: Crosstab | None = None,
 ) -> Crosstab:
     if settings.supplementary:
         raise _no_supplementary()
     replace(settings, subset=None).check(table.types)
-    if table.distributed and sample_weight is not None:
-        raise DataError('On Spark, weights are a column: fit with `weights="name"`.')
-    weights = Weights.of(settings.weights, sample_weight, table.rows)
-    return table.on_trust(partial(crosstab, table, names, weights))
+    settings = as_declared(settings, table, sample_weight)
+    weights = Weights.of(settings.weights, sample_weight, table)
+    levels = dict(zip(names, known.levels, strict=True)) if known else {}
+    recoding = Recoding(settings.codebook, {n: dict(table.codes.get(n, {})) for n in names}, levels)
+    return table.on_trust(partial(crosstab, table, names, weights, recoding))
 
 
 def _no_supplementary() -> DataError:
@@ -200,5 +220,5 @@ def place_records(table: Table, name: Name, points: pd.DataFrame) -> Any:
 
 
 def _look_up(name: Name, points: pd.DataFrame, chunk: Chunk) -> Array:
-    coded = as_levels(chunk.column(name), name)
+    coded = Recoding(NO_CODEBOOK, {}, {name: dict.fromkeys(points.index)}).levels(chunk, name)
     return np.asarray(points.reindex([*coded.labels, None]).to_numpy()[clipped(coded)])

@@ -41,7 +41,7 @@ def disjunctive(X: Any, transformed: bool = False) -> pd.DataFrame:
         for name in plan.active.categoricals
         for level in ordered_levels(plan, name, set(seen[name]))
     ]
-    coder = Coder(plan, Weights())
+    coder = Coder.of(plan, Weights())
     indicators = np.zeros((len(keys), margins.sample.rows), np.int64)
     columns = dict(zip(keys, indicators, strict=True))
 

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from factormap.core.batch import Array, Name
-from factormap.data.settings import Settings, check_choice
+from factormap.data.arguments import check_choice
+from factormap.data.settings import Settings
 from factormap.methods.shared import Categories, Observations, Roles
 from factormap.methods.variants import VARIANTS, Indicator, Joint, questions, variant_of
 from factormap.results import tables

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from factormap.core.batch import Array
-from factormap.data.settings import Settings, check_count, mapping
+from factormap.data.arguments import check_count, mapping
+from factormap.data.settings import Settings
 from factormap.methods.shared import Observations, Roles
 from factormap.results import tables
 from factormap.results.roles import Role

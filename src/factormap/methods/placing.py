@@ -55,7 +55,8 @@ class Rows:
 
     def placer(self, table: Table, weights: Weights, distances: bool, labelled: bool) -> Placer:
         index = self.plan.index if labelled and self.plan.index in table.types else None
-        coder = Coder(self.plan.trimmed(self.solution.margins.position), weights)
+        margins = self.solution.margins
+        coder = Coder.of(self.plan.placing(margins), weights).matching(table, margins.keys)
         return Placer(coder, self.variables, self.solution.projection, distances, index)
 
     @cached_property
@@ -173,15 +174,14 @@ class Rows:
 
     def weighted(self, data: Any, sample_weight: Any) -> tuple[Table, Placer]:
         """A table, and what places its rows with their distances and the fit's weights."""
-        weights = Weights.of(self.plan.settings.weights, sample_weight, None)
+        data = as_table(data, self.plan.columns)
+        weights = Weights.of(self.plan.settings.weights, sample_weight, data)
         table, sample = self.table(data, weights), self.solution.margins.sample
         if sample.weighted and not (weights.names or self.plan.counts) and weights.values is None:
             raise DataError(
                 "The model was fitted with `sample_weight`, so pass it here too. (`project` places "
                 "rows without weights.)"
             )
-        if table.distributed and weights.values is not None:
-            raise DataError('On Spark, weights are a column: fit with `weights="name"`.')
         return table, self.placer(table, weights, True, True)
 
     @_on_trust
@@ -223,7 +223,8 @@ class Rows:
     def report(self, surprises: Surprises, fitted: bool = False) -> None:
         """With `fitted`, the fit has reported the gaps in these rows already."""
         if surprises.empty_rows and not fitted:
-            warn(f"An empty row has no profile, so {plural(surprises.empty_rows, 'row')} gave NaN.")
+            rows = plural(surprises.empty_rows, "row")
+            warn(f"An empty row, or one with no known answer, has no place: {rows} gave NaN.")
         if surprises.filled and not fitted:
             counts = {name: f"{count:,}" for name, count in surprises.filled.items()}
             warn(note(FILLED[self.solution.imputer is not None], counts).text)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from factormap.core.covariance import Spectrum
+from factormap.data.arguments import names
 from factormap.data.inputs import as_table
-from factormap.data.settings import names
 from factormap.engines import fitting
 from factormap.errors import DataError, listing
 from factormap.methods.fitted import Fit

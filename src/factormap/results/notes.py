@@ -4,9 +4,10 @@ from collections import Counter
 
 import numpy as np
 
-from factormap.core.batch import MISSING, Name
+from factormap.core.batch import Name
 from factormap.core.covariance import Covariance, Margins
 from factormap.data.plan import Plan
+from factormap.data.values import is_gap
 from factormap.errors import Note, note, plural
 from factormap.results.roles import Columns, Role
 from factormap.results.solution import Solution
@@ -26,20 +27,17 @@ def class_notes(plan: Plan, margins: Margins) -> list[Note]:
     ]
 
 
-def _missing_answers(plan: Plan, margins: Margins) -> list[int]:
+def _missing_answers(margins: Margins) -> list[int]:
     """The indicators of gaps, and of the levels that stand for no answer."""
     return [
-        j
-        for j in np.flatnonzero(~margins.is_number).tolist()
-        for name, level in [margins.keys[j]]
-        if level == MISSING or level in plan.non_answers.get(name, ())
+        j for j in np.flatnonzero(~margins.is_number).tolist() if is_gap(str(margins.keys[j][1]))
     ]
 
 
 def gap_notes(plan: Plan, columns: Columns, margins: Margins) -> list[Note]:
     """What became of the missing values. `margins` are those from before any imputation."""
     gaps = Counter[Name]()
-    for j in _missing_answers(plan, margins):
+    for j in _missing_answers(margins):
         gaps[margins.keys[j][0]] += int(margins.tallies[j])
     if not gaps:
         return []
@@ -65,7 +63,7 @@ def gap_notes(plan: Plan, columns: Columns, margins: Margins) -> list[Note]:
 def non_response_notes(plan: Plan, covariance: Covariance, solution: Solution) -> list[Note]:
     """Name the axes that follow the rows' count of missing answers."""
     columns = solution.columns
-    flags = np.array(_missing_answers(plan, columns.margins), dtype=np.intp)
+    flags = np.array(_missing_answers(columns.margins), dtype=np.intp)
     if flags.size:
         active = set(columns.variables(Role.ACTIVE, Role.PASSIVE))
         flags = flags[[name in active for name in columns.names(flags)]]

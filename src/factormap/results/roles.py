@@ -11,7 +11,7 @@ import numpy as np
 from factormap.core.batch import MISSING, Array, Key, Name
 from factormap.core.covariance import Margins
 from factormap.data.plan import Plan
-from factormap.data.values import natural_key
+from factormap.data.values import is_gap, natural_key, unmarked
 from factormap.data.weights import row_notes
 from factormap.errors import DataError, Note, note, suggestion
 
@@ -118,7 +118,9 @@ def _level_roles(
         for name in side.categoricals:
             levels = by_name[name]
             passive = _passive_levels(plan, name, levels)
-            gaps = {MISSING, *plan.non_answers.get(name, ())} & levels.keys()
+            # Where files were joined, one may have declared a non-answer and the other not.
+            gaps = {own for level in levels if is_gap(level) for own in (level, unmarked(level))}
+            gaps &= levels.keys()
             if role is not Role.ACTIVE or settings.missing == "category":
                 gaps = set()
             if len(levels) - len(gaps) < 2:
@@ -145,10 +147,10 @@ def ordered_levels(plan: Plan, name: Name, levels: Collection[str]) -> list[str]
 
 def _passive_levels(plan: Plan, name: Name, levels: dict[str, int]) -> set[str]:
     chosen = plan.settings.passive.get(name, [])
-    for level in chosen:
-        if level not in levels and level not in (MISSING, *plan.orders.get(name, ())):
-            raise DataError(
-                f"`passive` names the level {level!r}, which column {name!r} does not have. "
-                + suggestion(level, levels)
-            )
-    return set(chosen)
+    known = map(unmarked, [*levels, MISSING, *plan.orders.get(name, ())]) if chosen else ()
+    for level in set(map(unmarked, chosen)).difference(known):
+        raise DataError(
+            f"`passive` names the level {level!r}, which column {name!r} does not have. "
+            + suggestion(level, levels)
+        )
+    return {level for level in levels if level in chosen or unmarked(level) in chosen}

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from factormap.core.batch import Array, Key, Name
+from factormap.data.values import unmarked
 from factormap.results.cloud import Cloud
 from factormap.results.roles import Role
 from factormap.results.solution import Solution, deviations, dimensions
@@ -28,7 +29,11 @@ def in_listed_order(parts: list[pd.Index]) -> pd.MultiIndex:
 
 
 def category_index(keys: list[Key]) -> pd.MultiIndex:
-    levels = pd.Index([level for _, level in keys], dtype=str, name="level")
+    """A non-answer goes by its plain name, unless another level has that."""
+    taken = set(keys)
+    plain = ((name, level, level and unmarked(level)) for name, level in keys)
+    shown = [level if (name, own) in taken else own for name, level, own in plain]
+    levels = pd.Index(shown, dtype=str, name="level")
     return in_listed_order([variable_index([name for name, _ in keys]), levels])
 
 

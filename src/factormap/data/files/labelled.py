@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +10,14 @@ import pandas as pd
 import pyreadstat
 
 from factormap.core.batch import MOST_LEVELS, Name
-from factormap.data.files.codebook import Codebook
+from factormap.data.files.clocks import Clock, clock_of
+from factormap.data.files.codes import Codes
+from factormap.data.files.dictionary import check_transport, spss_weight
 from factormap.data.files.levels import MERGED, chosen_spellings, described, respellings
 from factormap.data.files.options import Options, option
 from factormap.data.files.progress import progress
 from factormap.data.frames import PandasTable
+from factormap.data.non_answers import means_no_answer
 from factormap.data.table import Chunk, Expectations, Table
 from factormap.data.values import Type
 from factormap.errors import DataError, Note, note
@@ -54,24 +57,39 @@ class LabelledTable(Table):
     def __init__(self, path: Path, options: Options) -> None:
         self._path, self._encoding = path, options.encoding
         declared = self._read(metadataonly=True)[1]
-        self._declared_rows = declared.number_rows
+        self._declared_rows, suffix = declared.number_rows, path.suffix.lower()
+        if suffix == ".xpt":
+            check_transport(path, declared)
+        if suffix in (".sav", ".zsav"):
+            self.weight = spss_weight(path, declared)
         step = CELLS // max(1, declared.number_columns)
         self._head, meta = self._read(row_limit=step)
         self._whole = len(self._head) < step
-        self._stored = self._stored_types()
-        super().__init__(list(self._stored), list(self._stored.values()))
+        super().__init__(meta.column_names, [Type.NUMBER] * meta.number_columns)
         self.rows = len(self._head) if self._whole else None
         self.titles = {name: text for name, text in meta.column_names_to_labels.items() if text}
+        numbers = {name for name in self.names if meta.readstat_variable_types[name] != "string"}
+        nominal = {name for name in numbers if meta.variable_measure.get(name) == "nominal"}
+        if nominal == numbers:  # a program's default, which says nothing
+            nominal.clear()
         self._books = {
-            name: Codebook(
+            name: Codes(
                 meta.variable_value_labels.get(name, {}),
                 meta.missing_ranges.get(name, []),
-                meta.readstat_variable_types[name] != "string",
+                name in numbers,
+                name in nominal and name != self.weight,
             )
             for name in self.names
-            if self._stored[name] not in (Type.DATE, Type.TIME)
         }
+        clocks = ((name, clock_of(suffix, meta.original_variable_types[name])) for name in numbers)
+        self._clocks: dict[Name, Clock] = {name: clock for name, clock in clocks if clock}
         self._counts = self._count_codes()
+        for name, count in self._counts.items():
+            self._books[name] = self._books[name].completed(set(count))
+        times = [name for name, clock in self._clocks.items() if clock.type is Type.TIME]
+        for frame in self._frames(times) if times else []:
+            for name in times:
+                self._clocks[name] = self._clocks[name].holding(self._numbers(frame, name))
         self.expect(Expectations())
 
     def _count_codes(self) -> dict[Name, Counter[Any]]:
@@ -80,7 +98,7 @@ class LabelledTable(Table):
         counts = {
             name: Counter[Any]()
             for name in books
-            if books[name].declared or not books[name].numeric
+            if books[name].declared or books[name].nominal or not books[name].numeric
         }
         for frame in self._frames(list(counts)) if counts else []:
             for name, count in counts.items():
@@ -90,22 +108,13 @@ class LabelledTable(Table):
                     del count[""]
         return counts
 
-    def _stored_types(self) -> dict[Name, Type]:
-        """Only a value tells a date from a number, so an empty column is followed to its first."""
-        types = dict(PandasTable(self._head).types)
-        empty = self._head.columns[self._head.isna().all()].tolist()
-        for frame in self._frames(list(empty)) if empty else []:
-            filled = [name for name in empty if frame[name].notna().any()]
-            types |= PandasTable(frame[filled]).types
-            if not (empty := [name for name in empty if name not in filled]):
-                break
-        return types
-
     def _read(self, **arguments: Any) -> tuple[pd.DataFrame, Any]:
         if self._encoding is not None:
             arguments["encoding"] = self._encoding
         try:
-            frame, meta = _reader(self._path)(str(self._path), **arguments)
+            frame, meta = _reader(self._path)(
+                str(self._path), disable_datetime_conversion=True, **arguments
+            )
         except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
             raise DataError(
                 f"Cannot read {self._path.name}: {error}. If its text is in another encoding than "
@@ -130,20 +139,33 @@ class LabelledTable(Table):
         self._levels: dict[Name, dict[Any, str]] = {}
         self._respelt: dict[Name, dict[str, str]] = {}
         self._seen: dict[Name, set[Any]] = {}
-        non_answers = {}
         for name, book in self._books.items():
+            if name in self._clocks:
+                self.types[name] = self._clocks[name].type
+                continue
             respelt = {} if book.numeric else self._respellings(name, expected)
             if respelt:
                 self._respelt[name] = respelt
-            if book.declared:
+            if book.declared or book.nominal:
                 self._seen[name] = {respelt.get(code, code) for code in self._counts[name]}
             if self._is_categorical(name, expected):
                 self.types[name] = Type.CATEGORY
-                self._levels[name] = levels = book.levels(self._seen[name])
-                non_answers[name] = [levels[code] for code in levels if book.is_non_answer(code)]
+                self._levels[name] = book.levels(self._seen[name])
             else:
                 self.types[name] = Type.NUMBER if book.numeric else Type.TEXT
-        self.non_answers = {name: levels for name, levels in non_answers.items() if levels}
+
+    @cached_property
+    def codes(self) -> dict[Name, dict[str, float]]:  # type: ignore[override]
+        books = {name: self._books[name] for name in self._seen if self._books[name].numeric}
+        return {
+            name: {
+                level: float(code)
+                for code, level in book.levels(self._seen[name]).items()
+                if not isinstance(code, str)
+            }
+            for name, book in books.items()
+            if book.is_categorical(self._seen[name])
+        }
 
     def _respellings(self, name: Name, expected: Expectations) -> dict[str, str]:
         """A code that the file declares keeps its spelling, and draws the others to it."""
@@ -157,7 +179,7 @@ class LabelledTable(Table):
         return respellings((code for code in counts if code not in declared), chosen)
 
     def _is_categorical(self, name: Name, expected: Expectations) -> bool:
-        if (seen := self._seen.get(name)) is None:
+        if (seen := self._seen.get(name)) is None or name == self.weight:
             return False
         wanted = name in expected.categorical or name in expected.levels
         if wanted and len(seen) < MOST_CODES_SEEN:
@@ -167,24 +189,33 @@ class LabelledTable(Table):
     def declared_levels(self, name: Name) -> list[str] | None:
         return list(self._levels[name].values()) if name in self._levels else None
 
+    def _numbers(self, frame: pd.DataFrame, name: Name) -> pd.Series:
+        """With a gap for every non-answer, declared or only labelled."""
+        book, values = self._books[name], pd.to_numeric(frame[name], errors="coerce")
+        for bounds in book.missing:
+            values = values.mask(values.between(bounds["lo"], bounds["hi"]))
+        labelled = [code for code, text in book.labels.items() if means_no_answer(text)]
+        return values.mask(values.isin(labelled)) if labelled else values
+
     def _converted(self, frame: pd.DataFrame, names: list[Name]) -> pd.DataFrame:
         columns = {}
         for name in names:
-            values, book = frame[name], self._books.get(name)
+            values, book = frame[name], self._books[name]
             if respelt := self._respelt.get(name):
                 values = values.mask(values.isin(respelt), values.map(respelt))
             if name in self._levels:
                 levels = self._levels[name]
                 codes = pd.Index(list(levels), dtype=object).get_indexer(values.astype(object))
-                values = pd.Series(pd.Categorical.from_codes(codes, list(levels.values())))
-            elif book is not None and book.numeric:
-                values = pd.to_numeric(values, errors="coerce")
-                for bounds in book.missing:
-                    values = values.mask(values.between(bounds["lo"], bounds["hi"]))
-            elif book is not None:
+                kind = pd.CategoricalDtype(list(levels.values()), book.are_steps(levels))
+                values = pd.Series(pd.Categorical.from_codes(codes, dtype=kind))
+            elif not book.numeric:
                 values = values.mask(values == "")
-            elif self._stored[name] is Type.DATE:  # also in a chunk that has no date
-                values = pd.to_datetime(values).dt.as_unit("us")
+            elif name in self._clocks:
+                values = self._clocks[name].read(self._numbers(frame, name))
+            elif name == self.weight:  # SPSS leaves out a case whose weight is not positive
+                values = self._numbers(frame, name).clip(lower=0).fillna(0)
+            else:
+                values = self._numbers(frame, name)
             columns[name] = values.array
         return pd.DataFrame(columns, pd.RangeIndex(len(frame)), copy=False)
 
@@ -196,24 +227,19 @@ class LabelledTable(Table):
 
     def notes(self, names: Collection[Name]) -> list[Note]:
         gaps: dict[Name, str] = {}
-        kept: dict[Name, str] = {}
         for name, seen in self._seen.items():
             if name not in names or name in self._levels:
                 continue
             book = self._books[name]
-            non_answers = set(filter(book.is_non_answer, seen))
+            labelled = {
+                code for code in seen & book.labels.keys() if means_no_answer(book.labels[code])
+            }
+            non_answers = labelled.union(filter(book.is_non_answer, seen))
             if non_answers:
                 gaps[name] = book.listed(non_answers)
-            labelled = (seen - non_answers) & book.labels.keys()
-            if labelled and not book.is_categorical(seen):
-                kept[name] = book.listed(labelled)
         merged = {name: described(found) for name, found in self._respelt.items() if name in names}
-        lines = [
-            (MERGED, merged, False),
-            ("Read as missing, being user-missing codes", gaps, False),
-            ("Labelled codes that the file does not declare missing count as numbers", kept, True),
-        ]
-        return [note(lead, items, warns) for lead, items, warns in lines if items]
+        lines = {MERGED: merged, "Read as missing, being codes for no answer": gaps}
+        return [note(lead, items) for lead, items in lines.items() if items]
 
     def to_pandas(self) -> pd.DataFrame:
         frames = [self._converted(frame, self.names) for frame in self._frames(self.names)]

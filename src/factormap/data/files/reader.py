@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from factormap.data.files.options import Options
 from factormap.data.frames import Annotations
-from factormap.data.table import ANNOTATIONS, Table
+from factormap.data.table import ANNOTATIONS, CASE_WEIGHT, Table
+from factormap.data.values import is_gap
 from factormap.errors import DataError, warn
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -92,12 +93,19 @@ def read(
     Returns
     -------
     DataFrame
-        Its ``attrs`` hold the ``"reading_notes"``, the ``"variable_labels"``, and for each
-        variable the ``"non_answers"`` among its levels. Estimators use all three.
+        A non-answer is a level such as ``"Refused (missing)"``. If an SPSS file is weighted by
+        ``wt``, a last column ``"wt (case weight)"`` weighs the rows of any analysis. ``attrs``
+        holds the ``"reading_notes"``, the ``"variable_labels"``, the labelled levels' ``"codes"``
+        and, for each variable, its ``"non_answers"``.
     """
     options = {name: value for name, value in locals().items() if name != "path"}
     table = scan(path, **options)
+    table.check_unique(table.types)
     frame = table.to_pandas()
+    if table.weight is not None:
+        frame = pd.concat(
+            [frame, frame[table.weight].rename(f"{table.weight}{CASE_WEIGHT}")], axis=1
+        )
     if index := [name for name in table.saved_index if name in frame.columns]:
         unnamed = [
             None if str(name).startswith(("Unnamed: ", "__index")) else name for name in index
@@ -107,8 +115,10 @@ def read(
     for line in notes:
         if line.warns:
             warn(line.text)
-    held = zip(ANNOTATIONS, (table.titles, table.non_answers), strict=True)
-    frame.attrs |= {key: Annotations(values) for key, values in held if values}
+    gaps = {name: list(filter(is_gap, table.declared_levels(name) or ())) for name in table.names}
+    held = dict(zip(ANNOTATIONS, (table.titles, table.codes), strict=True))
+    held["non_answers"] = {name: levels for name, levels in gaps.items() if levels}
+    frame.attrs |= {key: Annotations(values) for key, values in held.items() if values}
     if notes:
         frame.attrs["reading_notes"] = [line.text for line in notes]
     return frame

@@ -48,7 +48,7 @@ class RowCloud:
         """With `grouped`, a numeric `color` makes groups however many values it has."""
         plan, placing = model._plan, model._rows
         column = plan.settings.weights if plan.settings.weights in table.types else None
-        weights = Weights.of(column, sample_weight, None)
+        weights = Weights.of(column, sample_weight, table)
         table = placing.table(table, weights)
         colouring = _Colouring.of(model, table, color, grouped)
         placer = placing.placer(table, weights, colouring.cos2, True)
