@@ -152,6 +152,11 @@ class Batch:
         crossed = [name for name in self.described if name not in self.crossed.levels]
         return crossed + self.others.names
 
+    def lacks(self, name: Name) -> Array:
+        """The mask of the rows in which a number is missing."""
+        block = self.others if name in self.others.names else self.crossed
+        return np.asarray(np.isnan(block.numbers[:, block.names.index(name)]))
+
     def take(self, rows: Array, weights: Array | None) -> "Batch":
         """Some rows, with their entries of these `weights`."""
         own = None if weights is None else weights[rows]

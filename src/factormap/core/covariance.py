@@ -1,12 +1,15 @@
 """What a method may ask about the columns of its table, however the table is held."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from factormap.core import own_rows
 from factormap.core.batch import Array, Key, Name
+from factormap.core.design_effects import effect, link_effect
 from factormap.core.lanczos import Solver, leading, leading_if_plain
 from factormap.core.moments import Moments, Sample
 from factormap.core.products import transposed_times
@@ -30,6 +33,34 @@ class Margins:
     """The mean minus the shift. Kept apart, the two hold more digits than their sum."""
     variance: Array
     tallies: Array
+    effects: Array | None = None
+    """With unequal survey weights, each column's row effect, and under it its link effect.
+
+    A number's rows are those in which it is present, and its link effect is within them.
+    """
+
+    def with_effects(self, squared: Moments | None) -> "Margins":
+        """From the sums of some columns under the squared weights."""
+        if squared is None or self.sample.even:
+            return self
+        at = np.array([self.position[key] for key in squared.keys], dtype=np.intp)
+        numbers, (gappy, flags) = self.is_number[at], squared.flags
+        shares = np.where(numbers, 1.0, self.centre[at])
+        shares[gappy] -= shares[flags]
+        held = np.where(numbers, squared.observed(), squared.sums) / squared.sample.weight
+        centred = squared.moved((squared.shift - self.shift[at]) - self.centre[at])
+        spread = effect(centred.squares / squared.sample.weight, self.variance[at])
+        effects, rows = np.ones((2, len(self.keys))), effect(held, shares)
+        effects[:, at] = rows, np.where(numbers, spread / rows, link_effect(shares, held))
+        return replace(self, effects=effects)
+
+    @property
+    def row_effects(self) -> Array:
+        return np.ones(len(self.keys)) if self.effects is None else np.asarray(self.effects[0])
+
+    @property
+    def link_effects(self) -> Array:
+        return np.ones(len(self.keys)) if self.effects is None else np.asarray(self.effects[1])
 
     @property
     def mean(self) -> Array:
@@ -88,8 +119,10 @@ class Covariance(ABC):
         """C[targets, columns] @ coefficients: the covariances of columns with some combinations."""
 
     @abstractmethod
-    def variances_where_present(self, columns: Array, coefficients: Array) -> dict[Name, Array]:
-        """For each supplementary number with gaps, the combinations' variances on its own rows."""
+    def where_present(
+        self, columns: Array, coefficients: Array, names: list[Name]
+    ) -> Iterator[Array]:
+        """For each of some numbers with gaps, the combinations' covariances on its own rows."""
 
     def spectrum(self, columns: Array, root: Array, noise: Array, count: int | None) -> Spectrum:
         """The eigenproblem of the `columns`, each multiplied by its `root`."""
@@ -155,7 +188,7 @@ class MomentCovariance(Covariance):
             offset + self._means,
             variance,
             moments.tallies,
-        )
+        ).with_effects(moments.squared)
 
     def block(self, columns: Array, targets: Array) -> Array:
         block = self._centred.cross[columns].take(targets, axis=1)
@@ -196,26 +229,22 @@ class MomentCovariance(Covariance):
             totals += self._norms_by_block(columns[slab], root[slab], targets)
         return totals
 
-    def variances_where_present(self, columns: Array, coefficients: Array) -> dict[Name, Array]:
-        margins, whole = self.margins, self._centred
-        if not whole.absent:
-            return {}
-        crossed = len(whole.cross)
-        spread = self._spread(columns, coefficients)
+    def where_present(
+        self, columns: Array, coefficients: Array, names: list[Name]
+    ) -> Iterator[Array]:
+        margins, whole = self.margins, self._centred.require_absent(names)
+        crossed, spread = len(whole.cross), self._spread(columns, coefficients)
 
-        def sums_and_squares(moments: Moments) -> Array:
-            cross = moments.cross[:, :crossed]
-            return np.array([moments.sums[:crossed] @ spread, (spread * (cross @ spread)).sum(0)])
+        def products(moments: Moments) -> Array:
+            sums = moments.sums[None, :crossed] @ spread
+            squares = spread.T @ (moments.cross[:, :crossed] @ spread)
+            return np.block([[np.array(moments.sample.weight), sums], [sums.T, squares]])
 
-        variances, totals = {}, sums_and_squares(whole)
-        for name, lacking in whole.absent.items():
-            if lacking.sample.rows < whole.sample.rows:
-                lacking = lacking.aligned(margins.keys[:crossed], crossed)
-                by = (lacking.shift - margins.shift[:crossed]) - margins.centre[:crossed]
-                weight = whole.sample.weight - lacking.sample.weight
-                mean, square = (totals - sums_and_squares(lacking.moved(by))) / weight
-                variances[name] = np.maximum(square - mean**2, 0.0)
-        return variances
+        totals = products(whole)
+        for name in names:
+            lacking = whole.absent[name].aligned(margins.keys[:crossed], crossed)
+            by = (lacking.shift - margins.shift[:crossed]) - margins.centre[:crossed]
+            yield own_rows.covariances(totals - products(lacking.moved(by)))
 
     def _spread(self, columns: Array, coefficients: Array) -> Array:
         spread = np.zeros((len(self._centred.cross), coefficients.shape[1]))

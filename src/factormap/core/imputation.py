@@ -34,7 +34,7 @@ class Completed:
     def __init__(self, batch: Batch, observed: RowCovariance) -> None:
         self._batch, self._shares, margins = batch, observed.shares, observed.margins
         at = _imputed_columns(batch, margins)
-        self._sample, self._tallies = margins.sample, margins.tallies[at]
+        self._observed, self._tallies = margins, margins.tallies[at]
         self._is_level, self._observed_shares = ~margins.is_number[at], margins.centre[at]
         self._keys = [margins.keys[j] for j in at]
         self._shift = np.where(margins.is_number, margins.mean, 0.0)[at]
@@ -54,7 +54,12 @@ class Completed:
 
     def covariance(self) -> RowCovariance:
         part = Dense(self._keys, self._table, self._shift, self._tallies, self._shares)
-        return RowCovariance(self._sample, self._shares, [part, *self._others], self._batch.watched)
+        observed = self._observed
+        covariance = RowCovariance(observed.sample, self._shares, [part, *self._others])
+        if observed.effects is not None:
+            at = [observed.position[key] for key in covariance.margins.keys]
+            covariance.margins = replace(covariance.margins, effects=observed.effects[:, at])
+        return covariance
 
     def fill_by(self, frozen: Imputer) -> None:
         position = {key: j for j, key in enumerate(self._keys)}

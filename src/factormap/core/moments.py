@@ -8,6 +8,7 @@ without the rows. That is Chan's update, extended to mean substitution.
 """
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -16,9 +17,12 @@ import numpy as np
 from factormap.core.batch import MISSING, Array, Batch, Block, Key, Name
 from factormap.core.burt import burt
 from factormap.core.numbers import Shifted
+from factormap.errors import DataError, listing
 
 MOST_CROSSED = 5000
 """The limit on the crossed columns of the moments, which hold its square."""
+MOST_ABSENT = 5_000_000
+"""The limit on the cells of `Moments.absent`, in all: 40 MB."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,11 @@ class Sample:
     def weighted(self) -> bool:
         return not self.rows == self.weight == self.squared_weight
 
+    @property
+    def even(self) -> bool:
+        """Whether all the rows weigh the same."""
+        return self.size(False) >= self.rows * (1 - 1e-12)
+
     def size(self, frequencies: bool) -> float:
         """The N of a test: Σw for frequencies, else Kish's effective size."""
         return self.weight if frequencies else self.weight**2 / self.squared_weight
@@ -70,7 +79,9 @@ class Moments:
     squares: Array
     cross: Array
     absent: dict[Name, "Moments"] = field(default_factory=dict)
-    """For a supplementary number with gaps, the moments of the rows that lack it."""
+    """For a supplementary number with gaps, the moments of the rows that lack it, if they fit."""
+    squared: "Moments | None" = None
+    """With survey weights, the sums of the tested columns under the squared weights."""
 
     @cached_property
     def position(self) -> dict[Key, int]:
@@ -88,11 +99,45 @@ class Moments:
             share = weight_b / np.maximum(weight_a + weight_b, np.finfo(float).tiny)
             shift = np.where(weight_a > 0, a.shift + share * (b.shift - a.shift), b.shift)
             a, b = a.moved(a.shift - shift), b.moved(b.shift - shift)
-        absent = dict(self.absent)
-        for name, moments in other.absent.items():
-            absent[name] = absent[name].merge(moments) if name in absent else moments
         sums = (a.tallies + b.tallies, a.sums + b.sums, a.squares + b.squares, a.cross + b.cross)
-        return Moments(a.sample.merge(b.sample), keys, shift, *sums, absent)
+        absent, squared = self._merged_absent(other, len(crossed)), self._merged_squared(other)
+        return Moments(a.sample.merge(b.sample), keys, shift, *sums, absent, squared)
+
+    def _merged_absent(self, other: "Moments", crossed: int) -> dict[Name, "Moments"]:
+        absent = self.absent | other.absent
+        if len(absent) * crossed**2 > MOST_ABSENT or self.lost(absent) or other.lost(absent):
+            return {}
+        both = self.absent.keys() & other.absent.keys()
+        return absent | {name: self.absent[name].merge(other.absent[name]) for name in both}
+
+    def _merged_squared(self, other: "Moments") -> "Moments | None":
+        if self.squared is None:
+            return None if other.squared is None else other._merged_squared(self)
+        if other.squared is not None:
+            return self.squared.merge(other.squared)
+        if other.sample.weighted:
+            return None
+        names = {name for name, _ in self.squared.keys}  # weights of 1 are their own squares
+        at = [j for j, (name, _) in enumerate(other.keys) if name in names]
+        vectors = other.shift[at], other.tallies[at], other.sums[at], other.squares[at]
+        keys = [other.keys[j] for j in at]
+        return self.squared.merge(Moments(other.sample, keys, *vectors, np.empty((0, len(at)))))
+
+    def lost(self, names: Iterable[Name]) -> list[Name]:
+        """Those of these numbers that have gaps, but are not in `absent`."""
+        return [n for n in names if (n, MISSING) in self.position and n not in self.absent]
+
+    def require_absent(self, names: Iterable[Name]) -> "Moments":
+        """These moments, if they can describe these supplementary numbers without the rows."""
+        if lost := self.lost(names):
+            raise DataError(
+                f"The supplementary numbers {listing(lost)} have gaps. Batches and streams can "
+                "describe such numbers only by keeping cross-products for each, which a saved "
+                f"model lacks and which may take {8 * MOST_ABSENT / 1e6:g} MB in all. Call `fit` "
+                "on a table or a file, or leave them out and add them later by "
+                "`with_supplementary`."
+            )
+        return self
 
     def aligned(self, keys: list[Key], crossed: int) -> "Moments":
         """These moments over `keys`, which include their own: a level never seen sums to zero."""
@@ -105,7 +150,9 @@ class Moments:
         cross = np.zeros((crossed, len(keys)))
         cross[np.ix_(at[: len(self.cross)], at)] = self.cross
         shift, tallies, sums, squares = vectors
-        return Moments(self.sample, keys, shift, tallies, sums, squares, cross, self.absent)
+        return replace(
+            self, keys=keys, shift=shift, tallies=tallies, sums=sums, squares=squares, cross=cross
+        )
 
     @cached_property
     def numbers(self) -> Array:
@@ -151,10 +198,9 @@ class Moments:
 def summarise(batch: Batch) -> Moments:
     """The moments of a batch."""
     numbers, sample = Shifted(batch), Sample.of(batch)
-    absent = {name: summarise(_crossed_rows(batch, rows)) for name, rows in numbers.lacking.items()}
     of_numbers = numbers.shift, numbers.tallies, numbers.sums, numbers.squares
     if not (batch.crossed.levels or batch.others.levels):
-        return Moments(sample, numbers.keys, *of_numbers, numbers.cross, absent)
+        return Moments(sample, numbers.keys, *of_numbers, numbers.cross)
 
     cross, totals, tallies = burt(batch)
     own, count, height = numbers.crossed, len(numbers.keys), len(cross)
@@ -174,7 +220,34 @@ def summarise(batch: Batch) -> Moments:
         cross = cross[kept[: len(cross)]].take(order, axis=1)
     shift, tallies, sums, squares = vectors.take(order, axis=1)
     keys = [keys[j] for j in order.tolist()]
-    return Moments(sample, keys, shift, tallies, sums, squares, cross, absent)
+    return Moments(sample, keys, shift, tallies, sums, squares, cross)
+
+
+def summarise_for_fit(batch: Batch, survey: bool) -> Moments:
+    """With what describes numbers that have gaps, and what tests need of `survey` weights."""
+    moments = summarise(batch)
+    gappy = moments.lost(batch.watched)
+    if len(gappy) * len(moments.cross) ** 2 > MOST_ABSENT:
+        gappy = []
+    absent = {name: summarise(_crossed_rows(batch, batch.lacks(name))) for name in gappy}
+    return replace(moments, absent=absent, squared=under_squared_weights(batch) if survey else None)
+
+
+def under_squared_weights(batch: Batch) -> Moments | None:
+    """The sums and squares of the levels and the supplementary numbers, with weights w².
+
+    Active numbers are spared the pass: they make the axes, so their tests only rank them.
+    """
+    crossed, others = batch.crossed, batch.others
+    if batch.weights is None or not (crossed.levels or others.width or batch.described):
+        return None
+    numbers = others.numbers
+    if own := batch.watched[: len(batch.watched) - len(others.names)]:
+        numbers = np.hstack([crossed.select(own).dense(slice(None)), others.dense(slice(None))])
+    codes = np.vstack([crossed.codes, others.codes])
+    tested = Block(batch.watched, numbers, crossed.levels | others.levels, codes)
+    with np.errstate(over="ignore"):  # of Σw⁴, which nothing reads
+        return summarise(Batch(Block.empty(len(batch)), tested, np.square(batch.weights)))
 
 
 def _crossed_rows(batch: Batch, mask: Array) -> Batch:

@@ -6,7 +6,7 @@ carries √w, so that the product is symmetric and costs half; a column of √w 
 
 import numpy as np
 
-from factormap.core.batch import MISSING, Array, Batch, Block, Key, Name, spans
+from factormap.core.batch import MISSING, Array, Batch, Block, Key, spans
 from factormap.core.indicators import Indicators
 from factormap.core.machine import LANES, aligned_zeros, kernel, padded_width
 from factormap.core.products import MANY_CELLS, add_upper_product
@@ -80,13 +80,6 @@ class Shifted:
         flags = np.zeros(len(own.gappy)), np.zeros(len(rest.gappy))
         self.shift = np.concatenate([own.shift, flags[0], rest.shift, flags[1]])
         self.tallies = np.concatenate([own.tallies(), rest.tallies()])
-        watched = set(batch.watched)
-        self.lacking: dict[Name, Array] = {
-            side.block.names[j]: rows
-            for side in self._sides
-            for j, rows in zip(side.gappy, side.gaps.T, strict=True)
-            if side.block.names[j] in watched
-        }
 
     def _factors(self, power: float) -> Array:
         return np.ones(self._rows) if self._weights is None else self._weights**power

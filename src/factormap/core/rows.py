@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from factormap.core import solver
+from factormap.core import own_rows, solver
 from factormap.core.batch import MISSING, Array, Batch, Name
 from factormap.core.covariance import Covariance, Margins, Spectrum
-from factormap.core.moments import MOST_CROSSED, Sample
+from factormap.core.moments import MOST_CROSSED, Sample, under_squared_weights
 from factormap.core.parts import Dense, Levels, Part, Sparse
 from factormap.core.threads import in_threads
 from factormap.errors import DataError
@@ -25,9 +25,8 @@ SLAB_CELLS = 2**21
 
 
 class RowCovariance(Covariance):
-    def __init__(self, sample: Sample, shares: Array, parts: list[Part], watched: list[Name]):
-        """`watched` are the numbers that are described over their own rows."""
-        self.shares, self.parts, self.watched = shares, parts, watched
+    def __init__(self, sample: Sample, shares: Array, parts: list[Part]) -> None:
+        self.shares, self.parts = shares, parts
         self._starts = np.cumsum([0, *(len(part.keys) for part in parts)])
         vectors = (
             np.concatenate([getattr(part, name) for part in parts])
@@ -36,7 +35,8 @@ class RowCovariance(Covariance):
         self.margins = Margins(sample, [key for part in parts for key in part.keys], *vectors)
 
     @classmethod
-    def of(cls, batch: Batch) -> "RowCovariance":
+    def of(cls, batch: Batch, survey: bool = False) -> "RowCovariance":
+        """`survey` asks for the design effects of the weights."""
         sample = Sample.of(batch)
         shares = (np.ones(len(batch)) if batch.weights is None else batch.weights) / sample.weight
         parts: list[Part | None] = []
@@ -47,7 +47,10 @@ class RowCovariance(Covariance):
                 parts += Dense.of(block, shares)
             if block.levels:
                 parts.append(Levels(block.compacted(), shares))
-        return cls(sample, shares, [part for part in parts if part is not None], batch.watched)
+        covariance = cls(sample, shares, [part for part in parts if part is not None])
+        if survey:
+            covariance.margins = covariance.margins.with_effects(under_squared_weights(batch))
+        return covariance
 
     def _split(self, columns: Array) -> Iterator[tuple[Part, Array, Array]]:
         """Each part that holds some `columns`, with their places in that list and in the part."""
@@ -121,17 +124,14 @@ class RowCovariance(Covariance):
         grams = np.array([self._gram(*group).ravel() for group in groups])
         return np.asarray(grams @ grams.T)
 
-    def variances_where_present(self, columns: Array, coefficients: Array) -> dict[Name, Array]:
-        position, variances = self.margins.position, {}
-        gappy = [name for name in self.watched if (name, MISSING) in position]
-        values = self.combine(columns, coefficients) if gappy else None
-        for name in gappy:
-            ((part, _, own),) = self._split(np.array([position[name, MISSING]]))
+    def where_present(
+        self, columns: Array, coefficients: Array, names: list[Name]
+    ) -> Iterator[Array]:
+        values = self.combine(columns, coefficients)
+        for name in names:
+            ((part, _, own),) = self._split(np.array([self.margins.position[name, MISSING]]))
             shares = self.shares * (1 - part.take(own).toarray()[:, 0])
-            if values is not None and shares.any():
-                centred = values - np.average(values, 0, shares)
-                variances[name] = np.average(centred**2, 0, shares)
-        return variances
+            yield own_rows.covariances(own_rows.products(values, shares))
 
     def spectrum(self, columns: Array, root: Array, noise: Array, count: int | None) -> Spectrum:
         rows, width = len(self.shares), len(columns)

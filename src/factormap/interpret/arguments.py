@@ -1,5 +1,6 @@
 """What the aids to interpretation ask of a model and of its rows."""
 
+import math
 from typing import Any
 
 from factormap.data.inputs import as_table
@@ -25,10 +26,22 @@ def solution_of(model: Analysis) -> Solution:
     return model._solution
 
 
+def described(model: Analysis) -> Solution:
+    """The solution of a model that can be tested, or that has no N and so has NaN for tests."""
+    solution = solution_of(model)
+    if not math.isnan(solution.size):
+        check_size(solution.size)
+    return solution
+
+
 def testable(model: Analysis) -> Solution:
     """The solution of a model that stands for enough observations to be tested."""
-    solution = solution_of(model)
-    check_size(solution.size)
+    solution = described(model)
+    if math.isnan(solution.size):
+        raise DataError(
+            "This needs the number of observations, which a table of shares or other fractional "
+            "values does not tell. Fit the CA with `base=`, or on the counts."
+        )
     return solution
 
 

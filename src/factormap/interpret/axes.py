@@ -7,8 +7,8 @@ import pandas as pd
 
 from factormap.core.batch import Array, Name
 from factormap.errors import DataError, suggestion
-from factormap.interpret.arguments import solution_of, testable
-from factormap.interpret.significance import explained_p, normal_p
+from factormap.interpret.arguments import described, solution_of
+from factormap.interpret.significance import anova_p, correlation_p, normal_p
 from factormap.methods.base import Analysis
 from factormap.results import tables
 from factormap.results.cloud import Tables
@@ -43,35 +43,37 @@ def describe_axes(model: Analysis) -> Tables:
         `categories` (estimate, v_test), each with a `p_value`. An estimate is the category's mean
         coordinate minus the plain mean of its variable's categories. Nothing is filtered out.
     """
-    solution = testable(model)
-    columns, size = solution.columns, solution.size
+    solution = described(model)
+    columns, margins, size = solution.columns, solution.margins, solution.size
     numbers, levels = (columns.where(*SHOWN, numbers=kind) for kind in (True, False))
-    correlations, present = solution.correlations[numbers], columns.presence[numbers, None]
+    rows, links = margins.row_effects[:, None], margins.link_effects[:, None]
+    correlations = solution.correlations[numbers]
+    own_sizes = size * columns.presence[numbers, None] / rows[numbers]
     names, codes = solution.columns.by_variable(levels)
     eta2, counts = model.eta2_, np.bincount(codes)
     points, linked = tables.mean_points(solution, levels), solution.correlations[levels]
     centres = np.zeros((len(names), solution.count))
     np.add.at(centres, codes, points / counts[codes, None])
+    means, shares = points / np.sqrt(solution.variances), margins.centre[levels, None]
+    between = np.empty(eta2.shape)
+    for q in range(len(names)):
+        own = codes == q
+        between[q] = anova_p(means[own], shares[own], rows[levels[own]], size)
     return Tables(
         "Description of the axes",
         variables=by_axis(
             tables.variable_index(columns.names(numbers)),
             "correlation",
             correlation=correlations,
-            p_value=explained_p(correlations**2, 1, size * present),
+            p_value=correlation_p(correlations, own_sizes, links[numbers]),
         ),
-        categorical=by_axis(
-            eta2.index,
-            "eta2",
-            eta2=eta2.to_numpy(),
-            p_value=explained_p(eta2.to_numpy(), counts[:, None] - 1, size),
-        ),
+        categorical=by_axis(eta2.index, "eta2", eta2=eta2.to_numpy(), p_value=between),
         categories=by_axis(
             _keys(solution, levels),
             "v_test",
             estimate=points - centres[codes],
-            v_test=linked * np.sqrt(size - 1),
-            p_value=explained_p(linked**2, 1, size),
+            v_test=solution.v_tests(levels),
+            p_value=correlation_p(linked, size, links[levels]),
         ),
     )
 
@@ -119,8 +121,8 @@ def _categories_of(model: Analysis, variable: Name) -> Array:
 
 def typicality(model: Analysis, variable: Name) -> pd.DataFrame:
     """Whether each category's mean point differs from the centre more than a random subset's."""
-    solution, at = testable(model), _categories_of(model, variable)
-    values = solution.correlations[at] * np.sqrt(solution.size - 1)
+    solution, at = described(model), _categories_of(model, variable)
+    values = solution.v_tests(at)
     index = _keys(solution, at).droplevel("variable")
     means = tables.mean_points(solution, at)
     return by_axis(index, "statistic", mean=means, statistic=values, p_value=normal_p(values))
@@ -130,12 +132,14 @@ def homogeneity(model: Analysis, variable: Name) -> pd.DataFrame:
     """Whether the mean points of each two categories of a variable differ, axis by axis.
 
     The statistic is |ȳ − ȳ′| / √(λ N/(N − 1) · (1/n + 1/n′)), and `deviation` is (ȳ − ȳ′)/√λ.
+    With survey weights, n is the category's own (Σw)²/Σw².
     """
-    solution, at = testable(model), _categories_of(model, variable)
+    solution, at = described(model), _categories_of(model, variable)
     if len(at) > 1000:
         raise DataError(f"{variable!r} has {len(at):,} categories, too many to compare in pairs.")
     first, second = np.array(list(combinations(range(len(at)), 2)), np.intp).reshape(-1, 2).T
-    points, shares = tables.mean_points(solution, at), solution.margins.centre[at]
+    points, margins = tables.mean_points(solution, at), solution.margins
+    shares = margins.centre[at] / margins.row_effects[at]
     deviations = (points[first] - points[second]) / np.sqrt(solution.variances)
     errors = np.sqrt((1 / shares[first] + 1 / shares[second]) / (solution.size - 1))
     values, levels = np.abs(deviations) / errors[:, None], _keys(solution, at).get_level_values(1)

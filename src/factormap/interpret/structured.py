@@ -3,19 +3,21 @@
 import operator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
+from scipy.sparse.linalg import lsqr
 
 from factormap.core.batch import Array
-from factormap.core.moments import Sample
 from factormap.data.settings import check_choice, check_level
 from factormap.data.table import Chunk, Table
 from factormap.engines.folding import fold
 from factormap.engines.projecting import Placer
 from factormap.errors import DataError
-from factormap.interpret.arguments import check_model, rows_of, solution_of
+from factormap.interpret.arguments import rows_of, solution_of, testable
 from factormap.interpret.grouping import Group, Grouping, merge_groups
 from factormap.methods.base import Analysis
 from factormap.results import tables
@@ -24,39 +26,46 @@ from factormap.results.cloud import Tables
 
 @dataclass(frozen=True)
 class Subclouds:
-    """For each group: its rows, its share of the weight, its mean point and its covariances."""
+    """For each group: its rows, Σw, Σw², its mean point, and the covariances of pairs of axes."""
 
     grouping: Grouping
     groups: list[Group]
     rows: Array
-    shares: Array
-    size: float
+    weights: Array
+    squared_weights: Array
     means: Array
     covariances: Array
 
     @classmethod
-    def of(cls, model: Analysis, X: Any, by: Any, sample_weight: Any) -> "Subclouds":
-        check_model(model)
+    def of(cls, model: Analysis, X: Any, by: Any, sample_weight: Any, pairs: Array) -> "Subclouds":
         table, sample_weight = rows_of(model, X, sample_weight, reread=False)
-        return table.on_trust(partial(cls._of_table, model, table, by, sample_weight))
+        return table.on_trust(partial(cls._of_table, model, table, by, sample_weight, pairs))
 
     @classmethod
-    def _of_table(cls, model: Analysis, table: Table, by: Any, sample_weight: Any) -> "Subclouds":
+    def _of_table(
+        cls, model: Analysis, table: Table, by: Any, sample_weight: Any, pairs: Array
+    ) -> "Subclouds":
         table, placer = model._rows.weighted(table, sample_weight)
         placer = replace(placer, index=None, distances=False)
         grouping = Grouping.of(by, table, placer.coder.plan.bins)
-        function, merge = partial(_sums, placer, grouping), partial(merge_groups, operator.add)
+        function, merge = (
+            partial(_sums, placer, grouping, pairs),
+            partial(merge_groups, operator.add),
+        )
         found = fold(table, placer.names + grouping.columns, function, merge) or {}
         if not (groups := grouping.sorted(found)):
             raise DataError("The table has no row with a place on the axes.")
-        sums, count = np.array([found[group] for group in groups]), model.n_components_
+        sums = np.array([found[group] for group in groups])
         rows, weights, squared = sums[:, :3].T
-        means = sums[:, 3 : 3 + count] / weights[:, None]
-        products = sums[:, 3 + count :].reshape(-1, count, count) / weights[:, None, None]
-        sample = Sample(int(rows.sum()), weights.sum(), squared.sum(), {})
-        size = sample.size(model._counts_rows)
-        covariances = products - means[:, :, None] * means[:, None]
-        return cls(grouping, groups, rows, weights / weights.sum(), size, means, covariances)
+        means, products = np.hsplit(sums[:, 3:] / weights[:, None], [model.n_components_])
+        covariances = products - means[:, pairs[:, 0]] * means[:, pairs[:, 1]]
+        return cls(grouping, groups, rows, weights, squared, means, covariances)
+
+    def sizes(self, model: Analysis) -> Array:
+        """The observations that each group stands for: with survey weights, its effective size."""
+        if not model._counts_rows:
+            return np.asarray(self.weights**2 / self.squared_weights)
+        return np.asarray(self.weights * np.nan_to_num(model._solution.unit, nan=1.0))
 
     @property
     def index(self) -> pd.MultiIndex:
@@ -67,12 +76,12 @@ class Subclouds:
         return tables.in_listed_order([pd.Index(levels, name=title) for title, levels in sides])
 
 
-def _sums(placer: Placer, grouping: Grouping, chunk: Chunk) -> dict[Group, Array]:
+def _sums(placer: Placer, grouping: Grouping, pairs: Array, chunk: Chunk) -> dict[Group, Array]:
     placed, (codes, groups) = placer(chunk), grouping.split(chunk)
     masses, values = placed.masses, np.nan_to_num(placed.values).T
     weighted = values * masses
     totals = [np.bincount(codes, own) for own in (masses > 0, masses, masses**2, *weighted)]
-    totals += [np.bincount(codes, a * b) for a in weighted for b in values]
+    totals += [np.bincount(codes, weighted[a] * values[b]) for a, b in pairs]
     return {group: own for group, own in zip(groups, np.array(totals).T, strict=True) if own[0]}
 
 
@@ -90,19 +99,20 @@ def variances(model: Analysis, X: Any, by: Any, sample_weight: Any = None) -> Ta
         each alone, the best `additive` fit of the mean points, and the `interaction` that this
         leaves. `counts`, `means` and `variances` describe each group.
     """
-    clouds = Subclouds.of(model, X, by, sample_weight)
-    shares, own = clouds.shares, np.maximum(np.diagonal(clouds.covariances, 0, 1, 2), 0.0)
+    axes = np.arange(solution_of(model).count)
+    clouds = Subclouds.of(model, X, by, sample_weight, np.column_stack([axes, axes]))
+    shares, own = clouds.weights / clouds.weights.sum(), np.maximum(clouds.covariances, 0.0)
+    size = clouds.sizes(model).sum()
+    if not model._counts_rows:
+        size = clouds.weights.sum() ** 2 / clouds.squared_weights.sum()
     centred = clouds.means - shares @ clouds.means
     between, within = shares @ centred**2, shares @ own
     rows = {}
     if len(clouds.grouping.titles) > 1:
-        factors = [
-            pd.get_dummies(pd.Index(side), dtype=float).to_numpy()
-            for side in zip(*clouds.groups, strict=True)
-        ]
+        factors = [_design(side, shares) for side in zip(*clouds.groups, strict=True)]
         for title, factor in zip(clouds.grouping.titles, factors, strict=True):
             rows[f"between {title}"] = _explained(factor, centred, shares)
-        rows["additive"] = _explained(np.hstack(factors), centred, shares)
+        rows["additive"] = _explained(sparse.hstack(factors, "csr"), centred, shares)
         rows["interaction"] = np.maximum(between - rows["additive"], 0.0)
     total = between + within
     rows |= {
@@ -114,16 +124,26 @@ def variances(model: Analysis, X: Any, by: Any, sample_weight: Any = None) -> Ta
     return Tables(
         f"Variances by {' × '.join(map(str, clouds.grouping.titles))}",
         decomposition=tables.on_axes(np.array(list(rows.values())), pd.Index(list(rows))),
-        counts=pd.Series(shares * clouds.size, clouds.index, name="count"),
+        counts=pd.Series(shares * size, clouds.index, name="count"),
         means=tables.on_axes(clouds.means, clouds.index),
         variances=tables.on_axes(own, clouds.index),
     )
 
 
-def _explained(design: Array, points: Array, shares: Array) -> Array:
-    roots = np.sqrt(shares)[:, None]
-    effects = np.linalg.lstsq(design * roots, points * roots)[0]
-    return np.asarray(shares @ (design @ effects) ** 2)
+def _design(levels: tuple[str, ...], shares: Array) -> Any:
+    """Cells × a factor's levels, weighted so that the columns are orthonormal."""
+    codes = pd.factorize(np.array(levels, object))[0]
+    values = np.sqrt(shares / np.bincount(codes, shares)[codes])
+    return sparse.csr_array((values, (np.arange(len(codes)), codes)))
+
+
+def _explained(design: Any, points: Array, shares: Array) -> Array:
+    """The variance of the weighted least-squares fit of each axis."""
+    solve = partial(lsqr, design, atol=1e-12, btol=1e-12, conlim=0, iter_lim=10 * design.shape[1])
+    fits = (
+        design @ solve(axis / (np.linalg.norm(axis) or 1))[0] for axis in points.T * np.sqrt(shares)
+    )
+    return np.asarray([fit @ fit for fit in fits] * (shares @ points**2))
 
 
 def ellipses(
@@ -143,7 +163,8 @@ def ellipses(
     by : column name, two column names to cross, a fitted `HCPC`, or a label for each row
     kind : {"concentration", "confidence", "confidence_unbiased"}
         Two standard deviations, which hold 86% of a normal subcloud; or a confidence region for
-        its mean point at `level`, with the divisor n or n − 1.
+        its mean point at `level`, with the divisor n or n − 1. With survey weights, n is the
+        group's own (Σw)²/Σw².
 
     Returns
     -------
@@ -153,10 +174,13 @@ def ellipses(
     """
     check_choice("kind", kind, ["concentration", "confidence", "confidence_unbiased"])
     plane, radius = check_plane(model, axes), squared_radius(level)
-    clouds = Subclouds.of(model, X, by, sample_weight)
-    counts = clouds.shares * clouds.size - (kind == "confidence_unbiased")
+    if kind != "concentration":
+        testable(model)
+    pairs = np.array(list(product(plane, plane)))
+    clouds = Subclouds.of(model, X, by, sample_weight, pairs)
+    counts = clouds.sizes(model) - (kind == "confidence_unbiased")
     spreads = 4.0 if kind == "concentration" else radius / np.where(counts > 1e-9, counts, np.nan)
-    covariances = clouds.covariances[:, plane][:, :, plane] * np.reshape(spreads, (-1, 1, 1))
+    covariances = clouds.covariances.reshape(-1, 2, 2) * np.reshape(spreads, (-1, 1, 1))
     return ellipse_table(clouds.means[:, plane], covariances, clouds.index).assign(
         rows=clouds.rows.astype(int)
     )

@@ -10,8 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from factormap.core.batch import Array, Name
+from factormap.core import own_rows
+from factormap.core.batch import MISSING, Array, Name
 from factormap.core.covariance import Covariance, Margins, MomentCovariance, Spectrum
+from factormap.core.design_effects import v_test
 from factormap.core.imputer import Imputer
 from factormap.core.moments import Moments
 from factormap.core.projection import ImputingProjection, Projection
@@ -37,7 +39,7 @@ class Solution:
     scale: Array
     weight: Array
     size: float
-    """The N of tests."""
+    """The N of tests. A table of shares has none, so it is NaN, and so are the tests."""
     ddof: int
     """Variances and eigenvalues have the divisor N − ddof."""
     eigenvalues: Array
@@ -54,6 +56,8 @@ class Solution:
     imputer: Imputer | None = None
     extras: dict[str, Array] = field(default_factory=dict)
     """What only one method keeps. An array whose name starts with "signed" turns with the axes."""
+    increments: Array | None = None
+    """What each axis adds to each column's R², if that is not always its squared correlation."""
 
     @property
     def margins(self) -> Margins:
@@ -69,7 +73,20 @@ class Solution:
 
     @property
     def inflation(self) -> float:
-        return self.size / (self.size - self.ddof)
+        return _inflation(self.size, self.ddof)
+
+    @property
+    def unit(self) -> float:
+        """The observations that a weight of 1, or a count of 1 in a CA, stands for."""
+        return self.size / self.margins.sample.weight
+
+    def cos2(self, at: Array) -> Array:
+        found = self.correlations[at] ** 2 if self.increments is None else self.increments[at]
+        return np.asarray(found)
+
+    def v_tests(self, at: Array) -> Array:
+        """For some categories. With equal weights, ȳ/√λ · √(n (N − 1)/(N − n))."""
+        return v_test(self.correlations[at], self.size, self.margins.link_effects[at, None])
 
     @property
     def variances(self) -> Array:
@@ -128,9 +145,13 @@ def dimensions(count: int) -> list[str]:
     return [f"dim{axis}" for axis in range(1, count + 1)]
 
 
+def _inflation(size: float, ddof: int) -> float:
+    return size / (size - ddof) if ddof else 1.0
+
+
 def deviations(columns: Columns, size: float, ddof: int) -> Array:
     """Each column's standard deviation with divisor N − ddof; 1 for a column that is not used."""
-    divisor = np.maximum(columns.presence - ddof / size, np.finfo(float).eps)
+    divisor = np.maximum(columns.presence - (ddof and ddof / size), np.finfo(float).eps)
     return np.where(columns.roles == Role.UNUSED, 1.0, np.sqrt(columns.margins.variance / divisor))
 
 
@@ -181,13 +202,10 @@ class Problem:
         if (rest := np.flatnonzero((columns.roles != Role.ACTIVE) | (not exact))).size:
             covariances[rest] = covariance.times(active, coefficients, rest)
 
-        # A supplementary number is correlated with the axes over its own rows.
         spreads = np.outer(np.sqrt(margins.variance), np.sqrt(variances))
-        for name, own in covariance.variances_where_present(active, coefficients).items():
-            j = margins.position[name, None]
-            spreads[j] = np.sqrt(margins.variance[j] * columns.presence[j]) * np.sqrt(own)
         varying = (spreads > 0) & (margins.variance > self.noise / 2)[:, None]
         correlations = np.divide(covariances, spreads, np.zeros_like(spreads), where=varying)
+        increments = self._regress(coefficients / np.sqrt(variances), correlations, exact)
 
         norms = np.zeros(len(margins.keys))
         levels = columns.where(Role.ACTIVE, Role.PASSIVE, Role.SUPPLEMENTARY, numbers=False)
@@ -198,11 +216,37 @@ class Problem:
             *metric,
             self.size,
             self.ddof,
-            spectrum.values * self.size / (self.size - self.ddof),
+            spectrum.values * _inflation(self.size, self.ddof),
             spectrum.complete,
             axes,
             covariances,
             np.clip(correlations, -1.0, 1.0),
             norms,
             [],
+            increments=increments,
         )
+
+    def _regress(self, scores: Array, correlations: Array, exact: bool) -> Array | None:
+        """The increments of R², for supplementary numbers over whose rows the axes are correlated.
+
+        The `correlations` of a number with gaps become those over its own rows.
+        """
+        columns, margins, active = self.columns, self.columns.margins, self.columns.active
+        numbers = columns.where(Role.SUPPLEMENTARY, numbers=True)
+        gaps = np.array([(n, MISSING) in margins.position for n in columns.names(numbers)], bool)
+        gappy, whole = numbers[gaps], numbers[:0] if exact else numbers[~gaps]
+        if not (gappy.size or whole.size):
+            return None
+        increments = correlations**2
+        if whole.size:
+            axes = scores.T @ self.covariance.times(active, scores, active)
+            increments[whole] = own_rows.regress(axes, correlations[whole], 1e-12)[1]
+        found = self.covariance.where_present(active, scores, columns.names(gappy))
+        for j, axes in zip(gappy, found, strict=False):
+            share = max(columns.presence[j], np.finfo(float).eps)
+            links = correlations[[j]] / np.sqrt(share)
+            # The own rows' sums may be differences of the whole table's, and carry its rounding.
+            correlations[[j]], increments[[j]] = own_rows.regress(axes, links, 1e-12 / share)
+        totals = np.minimum(np.cumsum(increments[numbers], axis=1), 1.0)
+        increments[numbers] = np.diff(totals, prepend=0.0)
+        return np.asarray(np.minimum(increments, 1.0))

@@ -74,20 +74,20 @@ def count_columns(solution: Solution, role: Role, at: Array) -> Cloud:
         variable_index(solution.columns.names(at)).rename("column"),
         masses=solution.margins.mean[at],
         coordinates=standardised(solution, at),
-        cos2=solution.correlations[at] ** 2,
+        cos2=solution.cos2(at),
         **_contributions(solution, role, at),
     )
 
 
 def variables(solution: Solution, role: Role, at: Array) -> Cloud:
-    columns, correlations = solution.columns, solution.correlations[at]
+    columns, cos2 = solution.columns, solution.cos2(at)
     return cloud(
         f"{role.name.capitalize()} variables",
         variable_index(columns.names(at)),
         coordinates=standardised(solution, at),
-        correlations=correlations,
-        cos2=correlations**2,
-        communalities=np.cumsum(correlations**2, axis=1),
+        correlations=solution.correlations[at],
+        cos2=cos2,
+        communalities=np.minimum(np.cumsum(cos2, axis=1), 1.0),
         **_contributions(solution, role, at),
     )
 
@@ -98,10 +98,7 @@ def mean_points(solution: Solution, at: Array) -> Array:
 
 
 def categories(solution: Solution, role: Role, **placed: Array) -> Cloud:
-    """Categories, at the mean point of their rows unless the method has `placed` them otherwise.
-
-    The test value ȳ/√λ · √(n (N − 1)/(N − n)) is √(N − 1) times the indicator's correlation.
-    """
+    """Categories, at the mean point of their rows unless the method has `placed` them otherwise."""
     margins, at = solution.margins, solution.columns.where(role, numbers=False)
     if not placed:
         points = mean_points(solution, at)
@@ -115,7 +112,7 @@ def categories(solution: Solution, role: Role, **placed: Array) -> Cloud:
             margins.centre[at] * margins.sample.weight, 15 - _digits(margins.sample.weight)
         ),
         **placed,
-        v_test=solution.correlations[at] * np.sqrt(solution.size - 1),
+        v_test=solution.v_tests(at),
         **_contributions(solution, role, at),
     )
 
