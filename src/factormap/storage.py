@@ -144,6 +144,7 @@ def _encode(value: Any, archive: zipfile.ZipFile) -> Any:
         return {kind: each([value.get_params(deep=False), fitted])}
     if kind in RECORDS:
         fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        fields.pop("absent", None)  # the rows that lack a number may be one person's
         return {kind: _encode(fields, archive)}
     if hasattr(value, "items"):
         return {"dict": [each(pair) for pair in value.items()]}

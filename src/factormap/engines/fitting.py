@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from factormap.core.batch import MISSING, MOST_LEVELS, Batch, Key, Name, too_many_levels
 from factormap.core.covariance import Covariance, Margins, MomentCovariance
-from factormap.core.moments import MOST_CROSSED, Moments, Sample, summarise
+from factormap.core.moments import MOST_CROSSED, Moments, Sample, summarise_for_fit
 from factormap.core.rows import FEW, RowCovariance
 from factormap.data.coder import Coder
 from factormap.data.counts import check_last_row
@@ -18,6 +18,7 @@ from factormap.data.settings import Settings
 from factormap.data.table import Chunk, MemoryTable, MisjudgedError, Table
 from factormap.data.weights import INCOMPLETE, REASONS, TooFewRowsError, Weights, check_rows
 from factormap.engines.folding import fold
+from factormap.engines.gaps import RereadCovariance
 from factormap.engines.local import each
 from factormap.engines.planning import make_plan, no_rows
 from factormap.errors import DataError, listing
@@ -37,13 +38,18 @@ class Observed(NamedTuple):
     rows: Batch | None = None
 
     @classmethod
-    def of(cls, plan: Plan, summary: Moments | Batch) -> "Observed":
+    def of(
+        cls,
+        plan: Plan,
+        summary: Moments | Batch,
+        of_moments: Callable[[Moments], Covariance] = MomentCovariance,
+    ) -> "Observed":
         if isinstance(summary, Moments):
             check_rows(summary.sample)
-            observed = cls(plan, MomentCovariance(summary), moments=summary)
+            observed = cls(plan, of_moments(summary), moments=summary)
         else:
             check_rows(Sample.of(summary))
-            observed = cls(plan, RowCovariance.of(summary), rows=summary)
+            observed = cls(plan, RowCovariance.of(summary, not plan.settings.counts), rows=summary)
         _check_guesses(plan, observed.covariance.margins)
         return observed
 
@@ -102,9 +108,10 @@ def observe_as_planned(table: Table, plan: Plan, weights: Weights) -> Observed:
             most = 0
     if most and plan.settings.missing != "impute":
         try:
-            if (moments := take_moments(table, plan, weights, most)) is None:
+            if (moments := take_moments(table, plan, weights, most, True)) is None:
                 raise no_rows()
-            return Observed.of(plan, moments)
+            reread = partial(RereadCovariance, table=table, coder=Coder(plan, weights))
+            return Observed.of(plan, moments, reread)
         except TooWideError:
             if table.distributed or not table.repeatable:
                 raise
@@ -134,10 +141,12 @@ def first_batch(table: Table, settings: Settings, sample_weight: Any) -> tuple[P
 
 
 def take_moments(
-    table: Table, plan: Plan, weights: Weights, most: int = MOST_CROSSED
+    table: Table, plan: Plan, weights: Weights, most: int = MOST_CROSSED, reread: bool = False
 ) -> Moments | None:
-    coder = Coder(plan, weights)
-    moments = fold(table, coder.names, partial(_summarise, coder, most), partial(merge, most=most))
+    """Unless the table can be `reread`, the moments alone must describe numbers with gaps."""
+    coder, watched = Coder(plan, weights), [] if reread else plan.supplementary.numbers
+    function = partial(_summarise, coder, most, watched)
+    moments = fold(table, coder.names, function, partial(merge, watched=watched, most=most))
     if moments is not None:
         _check_weights(weights, moments.sample)
     return moments
@@ -161,7 +170,7 @@ def _check_weights(weights: Weights, sample: Sample) -> None:
     weights.check_length(sample.rows + sum(sample.left_out.get(reason, 0) for reason in REASONS))
 
 
-def _summarise(coder: Coder, most: int, chunk: Chunk) -> Moments:
+def _summarise(coder: Coder, most: int, watched: list[Name], chunk: Chunk) -> Moments:
     batch = coder.batch(chunk)
     if batch.crossed.width > most or batch.crossed.width * batch.others.width > MOST_CROSSED**2:
         crossed, others = (
@@ -169,16 +178,18 @@ def _summarise(coder: Coder, most: int, chunk: Chunk) -> Moments:
             for block in (batch.crossed, batch.others)
         )
         _check_width(crossed, others, most)
-    return summarise(batch)
+    return summarise_for_fit(batch, not coder.plan.settings.counts).require_absent(watched)
 
 
-def merge(first: Moments, second: Moments, most: int = MOST_CROSSED) -> Moments:
+def merge(
+    first: Moments, second: Moments, watched: list[Name], most: int = MOST_CROSSED
+) -> Moments:
     if first.keys != second.keys:
         own, theirs = len(first.cross), len(second.cross)
         crossed = dict.fromkeys(first.keys[:own] + second.keys[:theirs])
         others = dict.fromkeys(first.keys[own:] + second.keys[theirs:])
         _check_width(list(crossed), list(others), most)
-    return first.merge(second)
+    return first.merge(second).require_absent(watched)
 
 
 def _check_width(crossed: list[Key], others: list[Key], most: int) -> None:

@@ -93,7 +93,8 @@ class Analysis(Fitted, TransformerMixin, BaseEstimator):  # type: ignore[misc]
         needed = plan.active.names + plan.supplementary.names + weights.names
         table = conform(X, plan, moments.keys, needed, type(self).__name__)
         if (added := fitting.take_moments(table, plan, weights)) is not None:
-            self._fit = Fit(plan.extended(table), fitting.merge(moments, added))
+            merged = fitting.merge(moments, added, plan.supplementary.numbers)
+            self._fit = Fit(plan.extended(table), merged)
         return self
 
     def _problem(self, plan: Plan, covariance: Covariance, columns: Columns) -> Problem:
@@ -104,6 +105,8 @@ class Analysis(Fitted, TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 f"The weights amount to {size:.3g} observations, but an analysis needs more than "
                 "one. Frequency weights must be counts, and no row may hold all the weight."
             )
+        if self._counts_rows:  # repeated rows have no design effect
+            margins = replace(margins, effects=None)
         columns = replace(columns, margins=margins)
         return Problem(
             covariance, columns, margins.noise(plan.single), size, getattr(self, "ddof", 0)
