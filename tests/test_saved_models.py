@@ -54,6 +54,17 @@ def test_a_saved_model_equals_a_new_fit(name, version):
         assert np.array_equal(opened.predict(table), expected.labels_)
         assert_close(opened.paragons_, expected.paragons_)
         opened, expected = opened.model_, expected.model_
-    assert_same_model(opened, expected, 1e-7)
+    but = ["v_test", "cos2", "communalities"] if (name, version) == ("pca", 1) else []
+    assert_same_model(opened, expected, 1e-7, but)
     assert_close(opened.transform(table), expected.transform(table), 1e-7)
     assert len(opened.notes_) == len(expected.notes_)
+
+
+def test_format_1_has_one_n_and_squared_correlations():
+    opened, w = fm.load(FOLDER / "pca.v1.zip"), PENGUINS.year.astype(float)
+    both = np.cov(PENGUINS.species == "Gentoo", opened.transform(PENGUINS).T, aweights=w)
+    correlations = both[0, 1:] / np.sqrt(both[0, 0] * np.diag(both)[1:])
+    found = opened.supplementary_categories_.v_test.loc[("species", "Gentoo")]
+    assert_close(found, correlations * np.sqrt(w.sum() ** 2 / (w @ w) - 1))
+    for cloud in opened.variables_, opened.supplementary_variables_:
+        assert_close(cloud.cos2, cloud.correlations**2)

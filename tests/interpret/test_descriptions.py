@@ -1,9 +1,11 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
 from estimators import FAMD, MCA
 from scipy import stats
-from support import assert_close, measurements, survey, weights, with_gaps
+from support import assert_close, dummies, measurements, survey, weights, with_gaps
 
 import factormap as fm
 from factormap.engines import local
@@ -96,6 +98,29 @@ def test_two_factors_crossed():
     assert_close(
         found.loc["additive"] + found.loc["interaction"] + found.loc["within"], found.loc["total"]
     )
+
+
+@pytest.mark.parametrize("design", ["crossed", "chained", "nested"])
+def test_the_additive_fit_of_three_factors_with_many_levels(design):
+    random, table, w = np.random.default_rng(0), measurements(2000), weights(2000) ** 4
+    model, (a, b, c) = fm.PCA(2).fit(table, sample_weight=w), random.integers(60, size=(3, 2000))
+    b = {"crossed": b, "chained": a + b % 2, "nested": a // 3}[design]
+    factors = pd.DataFrame({"a": a, "b": b, "c": c % 4})
+    found = fm.variances(model, table.join(factors), list(factors), w).decomposition
+    roots = np.sqrt(w / w.sum())[:, None]
+    columns = dummies(factors).to_numpy() * roots
+    fit = columns @ np.linalg.lstsq(columns, model.transform(table) * roots)[0]
+    assert_close(found.loc["additive"], np.square(fit).sum(axis=0))
+
+
+def test_the_memory_of_variances_follows_the_cells():
+    table = measurements(10_000, 30)
+    model, (a, b) = fm.PCA(30).fit(table), np.random.default_rng(0).integers(500, size=(2, 10_000))
+    tracemalloc.start()
+    fm.variances(model, table.assign(a=a, b=b), ["a", "b"])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20 * table.to_numpy().nbytes
 
 
 def test_a_concentration_ellipse_holds_86_percent_of_a_normal_cloud():
