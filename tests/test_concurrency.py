@@ -61,15 +61,15 @@ def test_a_fork_after_a_fit():
 
 @pytest.mark.parametrize("limit", [1, 3])
 def test_the_thread_count_can_be_set(limit, monkeypatch):
-    expected, used, summarise = analyse(), set(), fitting.summarise
+    expected, used, summarise = analyse(), set(), fitting.summarise_for_fit
     meeting = threading.Barrier(limit, timeout=60)
 
-    def counted(batch):
+    def counted(*arguments):
         used.add(threading.get_ident())
         meeting.wait()
-        return summarise(batch)
+        return summarise(*arguments)
 
     monkeypatch.setenv("FACTORMAP_NUM_THREADS", str(limit))
-    monkeypatch.setattr(fitting, "summarise", counted)
+    monkeypatch.setattr(fitting, "summarise_for_fit", counted)
     assert_close(analyse(), expected)
     assert len(used) == limit

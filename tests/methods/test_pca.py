@@ -89,9 +89,9 @@ def test_survey_weights_take_the_effective_sample_size():
     model = fm.PCA().fit(table, sample_weight=w)
     rows, inside = model.transform(table).to_numpy(), (table.group == "a").to_numpy()
     size = w.sum() ** 2 / (w @ w)
-    count = size * w[inside].sum() / w.sum()
-    mean = np.average(rows[inside], axis=0, weights=w[inside])
-    expected = mean / model.singular_values_ * np.sqrt(count * (size - 1) / (size - count))
+    contrast = w * (inside / w[inside].sum() - 1 / w.sum())
+    variances = model.singular_values_**2 * size / (size - 1)
+    expected = contrast @ rows / np.sqrt(variances * (contrast @ contrast))
     assert_close(model.supplementary_categories_.v_test.loc[("group", "a")], expected)
 
 

@@ -113,7 +113,7 @@ def test_a_refused_batch_leaves_the_model_as_it_was(method):
 
 
 def test_a_saved_model_is_whole(method, tmp_path):
-    table = method.gappy()
+    table = method.gappy().assign(age=method.described().age)  # with gaps, it bars further batches
     with quietly():
         model = method.fit(table).flipped("dim1")
         fm.save(model, tmp_path / "model")
