@@ -63,12 +63,10 @@ def _oddities(names: list[Name], weights: Weights, chunk: Chunk) -> Array:
     cells: Any = chunk.matrix(names)
     found, given = np.zeros((2, len(names) + 1), bool), weights(chunk)
     values = cells.data if sparse.issparse(cells) else cells
-    for flags, odd in zip(
-        found, (np.abs(values - np.rint(values)) > 1e-9, values < 0), strict=True
-    ):
-        flags[cells.indices[odd] if sparse.issparse(cells) else np.flatnonzero(odd.any(axis=0))] = (
-            True
-        )
+    with np.errstate(invalid="ignore"):
+        fractional = np.abs(values - np.rint(values)) > 1e-12 * np.abs(values)
+    for flags, odd in zip(found, (fractional, values < 0), strict=True):
+        flags[cells.indices[odd] if sparse.issparse(cells) else np.flatnonzero(odd.any(0))] = True
     found[0, -1] = given is not None and (given % 1).any()
     return found
 
