@@ -67,7 +67,7 @@ def test_pca_with_supplementary_rows(run, tmp_path):
             penguins[penguins.island != "Dream"]
         )
         assert_close(pd.read_csv(tmp_path / "rows.csv"), model.transform(penguins))
-    assert "PCA of 220 rows" in printed.out
+    assert "PCA of 218 rows" in printed.out
     assert "body_mass_g" in printed.out
     assert "warning: Missing values take the column's mean" in printed.err
 

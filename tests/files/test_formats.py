@@ -145,7 +145,8 @@ def test_non_answers_are_separate_passive_levels(poll, cells, monkeypatch):
     monkeypatch.setattr(labelled, "CELLS", cells)
     path, expected = poll
     frame = fm.read(path)
-    assert frame.p.cat.categories.tolist() == [*SCALE.values(), "Don't know", "Refused"]
+    assert frame.p.cat.categories.tolist() == [*SCALE.values(), *frame.attrs["non_answers"]["p"]]
+    assert frame.attrs["non_answers"]["p"] == ["Don't know (missing)", "Refused (missing)"]
     assert_close(frame.age, expected.age)
     passive = {name: ["Don't know", "Refused"] for name in "pq"}
     for data in path, frame, frame[["q", "age", "p"]].copy():
@@ -172,8 +173,7 @@ def test_a_label_on_one_code_leaves_a_number(tmp_path):
     pyreadstat.write_sav(
         table, str(tmp_path / "a.sav"), variable_value_labels={"children": {999: "Unknown"}}
     )
-    with pytest.warns(fm.DataWarning, match="'children'.*999 Unknown"):
-        pd.testing.assert_frame_equal(fm.read(tmp_path / "a.sav"), table)
+    pd.testing.assert_frame_equal(fm.read(tmp_path / "a.sav"), table.replace(999, np.nan))
 
 
 @pytest.mark.parametrize(("step", "second"), [(1, "2"), (0.5, "1.5")])

@@ -174,10 +174,10 @@ class Coder:
         if totals is not None:
             empty = None if totals.all() else totals == 0
         else:
-            empty = self._unreadable(block, {} if fitting else self.recoding.known)
+            empty = self.unreadable(block, {} if fitting else self.recoding.known)
         return Reading(block, totals, gaps, empty)
 
-    def _unreadable(self, block: Block, known: Mapping[Name, Collection[str]]) -> Array | None:
+    def unreadable(self, block: Block, known: Mapping[Name, Collection[str]]) -> Array | None:
         """The rows in which every active variable is blank, or has a level never seen."""
         plan = self.plan
         idle = {*plan.inert, *plan.supplementary.names}

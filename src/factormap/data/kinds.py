@@ -35,6 +35,9 @@ HEAD = 32
 FEW_LEVELS = 50
 """Text with no more levels than this is never taken for free text."""
 
+FEW_DECLARED = 12
+"""No more declared levels than this make a question, without a look at their counts."""
+
 AMOUNT = re.compile(rf"{NUMBER.pattern}|[-−+$€£¥\s]*[0-9][0-9.,'\s]*[%$€£¥]?")
 """A number as people write it."""
 WITH_UNIT = re.compile(r"-?\d[\d.,]* ?([^\d\s.,]{1,8})")
@@ -164,8 +167,9 @@ def declared_kind(column: Column, settings: Settings, levels: list[str] | None) 
     if stored in (Type.BOOLEAN, Type.EMPTY):
         return Kind.CATEGORY if settings.takes_categories else Kind.NUMBER
     if stored is Type.CATEGORY:
-        few = levels is not None and len(levels) <= FEW_LEVELS and not column.id_like
-        return Kind.CATEGORY if few or column.named else None
+        few = levels is not None and len(levels) <= FEW_DECLARED
+        plain = few and not (column.id_like or OPEN_ENDED.search(str(name)))
+        return Kind.CATEGORY if plain or column.named else None
     return None if stored is Type.TEXT or as_classes or column.id_like else Kind.NUMBER
 
 
@@ -189,7 +193,7 @@ def _is_identifier(column: Column, profile: Profile) -> bool:
 
 
 def _is_write_in(column: Column, profile: Profile) -> bool:
-    """ "Other, specify": most people leave it blank, and those who do not seldom agree."""
+    """As under "Other, specify": most people leave it blank, and those who do not seldom agree."""
     least, share = (2, 1 / 3) if OPEN_ENDED.search(str(column.name)) else (5, 0.7)
     distinct = len(profile.counts)
     return profile.missing > profile.filled and distinct >= max(least, share * profile.filled)

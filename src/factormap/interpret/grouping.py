@@ -11,7 +11,7 @@ import pandas as pd
 from factormap.core.batch import MISSING, Array, Name
 from factormap.data.binning import Bins
 from factormap.data.frames import PandasTable
-from factormap.data.table import Chunk, Table
+from factormap.data.table import Chunk, Table, aligned
 from factormap.data.values import Coded, as_levels, clipped, natural_key
 from factormap.engines.local import each
 from factormap.engines.selecting import check_column, levels_of
@@ -55,14 +55,13 @@ class Grouping:
     def of_labels(cls, labels: Any, table: Table, title: Name) -> "Grouping":
         if table.distributed:
             raise DataError("On Spark, `by` names a column, as the rows have no order.")
+        labels = aligned(labels, table, "by")
         shape = np.shape(np.asarray(labels, dtype=object) if isinstance(labels, list) else labels)
         if len(shape) != 1:
             raise DataError("`by` names up to three columns, or gives one label for each row.")
         rows = sum(each(table, table.names[:1], len)) if _uncounted(table) else table.rows
         if rows not in (None, shape[0]):
             raise DataError(f"`by` has {shape[0]:,} labels, but the table has {rows:,} rows.")
-        if isinstance(labels, pd.Series):
-            labels = _aligned(labels, table.row_labels())
         own = PandasTable(pd.Series(labels).to_frame("by"))
         coded = as_levels(own.column("by", slice(None)), title)
         return cls([title], [], [partial(_slice, coded)], [own.declared_levels("by") or []])
@@ -101,13 +100,6 @@ def _names_columns(by: Any, table: Table) -> bool:
     if not 0 < len(by) <= 3 or not all(isinstance(name, Hashable) for name in by):
         return False
     return len(by) != table.rows or all(name in table.types for name in by)
-
-
-def _aligned(labels: pd.Series, index: pd.Index | None) -> pd.Series:
-    """Labels in the order of the table, if they have its index in another order."""
-    if index is None or not index.is_unique or index.equals(labels.index):
-        return labels
-    return labels.reindex(index) if index.isin(labels.index).all() else labels
 
 
 def _uncounted(table: Table) -> bool:

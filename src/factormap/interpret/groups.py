@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from factormap.core.batch import Array, Batch, Block, Name
+from factormap.core.batch import MISSING, Array, Batch, Block, Name
 from factormap.core.design_effects import effect, effective_counts, link_effect, v_test
 from factormap.core.moments import Moments, summarise, under_squared_weights
 from factormap.data.coder import Coder
@@ -40,6 +40,7 @@ def describe_groups(
     ignore: Any = (),
     categorical: Any = (),
     numeric: Any = (),
+    codebook: Any = None,
     weights: Name | None = None,
     frequency_weights: bool = False,
     sample_weight: Any = None,
@@ -66,10 +67,8 @@ def describe_groups(
         a CA, the columns of counts are among the `categories`, with the level "".
     """
     table = as_table(X, reread=True)
-    if table.distributed and sample_weight is not None:
-        raise DataError('On Spark, weights are a column: pass `weights="name"`.')
     given = {"ignore": ignore, "categorical": categorical, "numeric": numeric, "weights": weights}
-    settings = Settings.of(given | {"active": variables}, True, True)
+    settings = Settings.of(given | {"active": variables, "codebook": codebook}, True, True)
     read = partial(_by_group, table, by, settings, sample_weight, not frequency_weights)
     grouping, plan, found = table.on_trust(read)
     if not 2 <= len(groups := grouping.sorted(found)) <= MOST_GROUPS:
@@ -118,8 +117,11 @@ def _group_moments(
     (codes, groups), found = grouping.split(chunk), {}
     if len(groups) > MOST_GROUPS:
         raise _count_error(len(groups))
+    kept = np.ones(len(chunk), bool) if weights is None else weights > 0
     for code, group in enumerate(groups):
-        rows = np.flatnonzero((codes == code) & (True if weights is None else weights > 0))
+        if set(group) == {MISSING} and (blank := coder.unreadable(block, {})) is not None:
+            kept &= ~blank | (codes != code)  # an empty case is nobody
+        rows = np.flatnonzero((codes == code) & kept)
         if rows.size:
             own = None if weights is None else weights[rows]
             batch = Batch(Block.empty(len(rows)), block.take(rows), own)

@@ -111,11 +111,16 @@ class Analysis(Fitted, TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 f"The weights amount to {size:.3g} observations, but an analysis needs more than "
                 "one. Frequency weights must be counts, and no row may hold all the weight."
             )
-        if self._counts_rows:  # repeated rows have no design effect
+        if self._counts_rows or plan.counts:  # repeated rows have no design effect
             margins = replace(margins, effects=None)
         columns = replace(columns, margins=margins)
         return Problem(
-            covariance, columns, margins.noise(plan.single), size, getattr(self, "ddof", 0)
+            covariance,
+            columns,
+            margins.noise(plan.single),
+            size,
+            getattr(self, "ddof", 0),
+            plan.counts,
         )
 
     def _solved(self, observed: Observed) -> Fit:

@@ -16,7 +16,7 @@ from factormap.methods.shared import Counts, Roles
 from factormap.results import tables
 from factormap.results.cloud import Cloud
 from factormap.results.roles import Role
-from factormap.results.solution import Metric, Problem
+from factormap.results.solution import Metric, Problem, deviations
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -74,7 +74,14 @@ class CA(Counts, Records, Roles):
         if len(problem.columns.where(Role.ACTIVE, Role.PASSIVE)) < 2:
             raise DataError("A CA needs at least 2 columns of counts, but has 1 (n_features=1).")
         masses = problem.columns.margins.mean
-        return Metric(np.where(masses > 0, masses, 1.0), masses)
+        scale = np.where(masses > 0, masses, 1.0)
+        counts, described = (
+            set(problem.counts),
+            problem.columns.where(Role.SUPPLEMENTARY, numbers=True),
+        )
+        measured = described[[name not in counts for name in problem.columns.names(described)]]
+        scale[measured] = deviations(problem.columns, problem.size, 0)[measured]
+        return Metric(scale, masses)
 
     @property
     def chi2_(self) -> pd.Series:

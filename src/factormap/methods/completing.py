@@ -10,11 +10,12 @@ import pandas as pd
 
 from factormap.core.batch import Array, Name
 from factormap.core.imputer import Imputer
+from factormap.data.coder import Coder
 from factormap.data.frames import PandasTable
 from factormap.data.inputs import as_table
 from factormap.data.plan import Plan, Variables
 from factormap.data.table import Chunk
-from factormap.data.values import Type, as_numbers, label
+from factormap.data.values import Type, label
 from factormap.data.weights import Weights
 from factormap.engines.local import each
 from factormap.methods.placing import Rows
@@ -58,7 +59,7 @@ def complete(rows: Rows, data: Any, indicators: bool) -> Any:
             gaps, filled = (np.concatenate(side) for side in zip(*found, strict=True))
             column, levels = frame[name].reset_index(drop=True), [keys[j][1] for j in own]
             if levels == [None]:
-                replaced[name] = _with_numbers(column, gaps, filled[:, 0])
+                replaced[name] = _with_numbers(column, gaps, filled[:, 0], coder)
             else:
                 likeliest = np.array(levels, dtype=object)[filled.argmax(axis=1)]
                 replaced[name] = _with_levels(column, gaps, likeliest, coder.plan)
@@ -70,9 +71,9 @@ def _by_means(plan: Plan, solution: Solution) -> Imputer:
     return Imputer.by_means([margins.keys[j] for j in at], margins.shift[at], margins.centre[at])
 
 
-def _with_numbers(column: pd.Series, gaps: Array, fills: Array) -> pd.Series:
-    stored = PandasTable(column.to_frame(0)).column(0, slice(None))
-    values = np.array(as_numbers(stored, column.name), dtype=float)
+def _with_numbers(column: pd.Series, gaps: Array, fills: Array, coder: Coder) -> pd.Series:
+    stored = Chunk(PandasTable(column.to_frame()), slice(0, len(column)), 0)
+    values = np.array(coder.recoding.numbers(stored, column.name), dtype=float)
     values[gaps] = fills
     return pd.Series(values, copy=False)
 

@@ -4,6 +4,7 @@ A method gives each column a scale s and a weight m. With C the columns' covaria
 D = diag(√m / s), the axes V are the eigenvectors of D C D, and a row x lies at (x − mean) D V.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -171,6 +172,8 @@ class Problem:
     noise: Array
     size: float
     ddof: int = 0
+    counts: Collection[Name] = ()
+    """The numbers that are counts."""
 
     def axes(self, at: Array, root: Array, count: int | None) -> Spectrum:
         """The eigenvalues of some columns, and exactly the kept axes, oriented."""
