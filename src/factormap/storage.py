@@ -27,7 +27,7 @@ from factormap.core.imputer import Imputer
 from factormap.core.moments import Moments, Sample
 from factormap.data.binning import Bins
 from factormap.data.kinds import Column
-from factormap.data.output import replacing
+from factormap.data.output import MODEL, writing
 from factormap.data.plan import Plan, Variables
 from factormap.data.settings import Settings
 from factormap.data.values import Type
@@ -74,11 +74,15 @@ COMPOUNDS: dict[str, Callable[[Any], Any]] = {
 
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:
-    """Write a fitted model to a file. The model holds summaries of its rows, not the rows."""
+    """Write a fitted model to a file. The model holds summaries of its rows, not the rows.
+
+    Only an earlier model is replaced. An `HCPC` keeps the names of its paragons and distinctive
+    rows, unless they come from a column that was only inferred to be an identifier.
+    """
     if isinstance(model, str | os.PathLike):
         raise DataError("`save` takes the model first, then the path.")
-    with replacing(path) as draft, draft.open("wb") as file:
-        write(model, file)
+    with writing(path, MODEL) as draft, draft.open("wb") as file:
+        write(model._discreet() if isinstance(model, HCPC) else model, file)
 
 
 def load(path: str | os.PathLike[str]) -> Any:

@@ -1,6 +1,7 @@
 """The commands. Heavy modules are imported only once a command runs."""
 
 import gc
+import io
 import os
 import signal
 import sys
@@ -204,6 +205,9 @@ def transform(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run the command line. A refusal is one message and the exit status 1, never a traceback."""
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):  # a code page may lack a label's letters, or ²
+            stream.reconfigure(errors="backslashreplace")
     # Leave by an exception, so that unfinished files are removed.
     previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

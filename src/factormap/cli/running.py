@@ -15,30 +15,31 @@ from factormap.cli.options import Layout, Run
 from factormap.cli.parsing import assignments, number
 from factormap.cluster.hcpc import HCPC
 from factormap.cluster.partition import nearest
+from factormap.data.authorship import CREATOR
 from factormap.data.kinds import id_like
-from factormap.data.output import check_distinct, replacing
+from factormap.data.output import COORDINATES, FIGURE, MODEL, REPORT, WORKBOOK, writing
 from factormap.data.settings import names
 from factormap.data.table import Table
 from factormap.data.weights import Weights
 from factormap.engines.selecting import rows_with
-from factormap.errors import DataError, listing
+from factormap.errors import DataError
 from factormap.methods.base import Analysis
 from factormap.methods.crossing import Records, crossed_columns
 from factormap.present import coordinates, records, summary
 
-SUFFIXES = {
-    "coordinates": [".csv", ".parquet"],
-    "plot": [".png", ".pdf", ".svg"],
-    "report": [".html", ".htm"],
-    "excel": [".xlsx"],
-    "save": [],
+OUTPUTS = {
+    "coordinates": COORDINATES,
+    "plot": FIGURE,
+    "report": REPORT,
+    "excel": WORKBOOK,
+    "save": MODEL,
 }
-"""Each option that writes a file, and how its name must end, if it must."""
+"""The options that write a file."""
 
 
 def analyse(model: Analysis, file: Path, run: Run) -> None:
     with ExitStack() as stack:  # if any output fails, none appears
-        drafts = _drafts(stack, {option: getattr(run, option) for option in SUFFIXES}, [file])
+        drafts = _drafts(stack, {option: getattr(run, option) for option in OUTPUTS}, [file])
         table = fm.scan(file, **vars(run.layout))
         count = None if run.clusters in (None, "auto") else number("--clusters", str(run.clusters))
         weights = _weights(model, table, run)
@@ -52,7 +53,8 @@ def analyse(model: Analysis, file: Path, run: Run) -> None:
             frames = _frames(clusters or model, model._as_counts(table, weights), fitted=True)
             coordinates.write(frames, drafts["coordinates"])
         if "plot" in drafts:
-            fm.plot.main_map(model, table, **extras).savefig(drafts["plot"])
+            figure = fm.plot.main_map(model, table, **extras)
+            figure.savefig(drafts["plot"], metadata={"Creator": CREATOR})
         if "report" in drafts:
             fm.report(model, table, drafts["report"], title=file.name, **extras)
         if "excel" in drafts:
@@ -97,14 +99,11 @@ def _drafts(
     for option, path in outputs.items():
         if path is None:
             continue
-        if SUFFIXES[option] and path.suffix.lower() not in SUFFIXES[option]:
-            raise DataError(f"--{option} takes a name that ends in {listing(SUFFIXES[option])}.")
         target = path.expanduser().resolve()
-        check_distinct(path, inputs)
         if target in taken:
             raise DataError(f"Two outputs are both named {str(path)!r}. Give each its own name.")
         taken.add(target)
-        drafts[option] = stack.enter_context(replacing(path))
+        drafts[option] = stack.enter_context(writing(path, OUTPUTS[option], inputs))
     return drafts
 
 

@@ -1,7 +1,7 @@
 """Hierarchical clustering on the axes of an analysis."""
 
 import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
 
@@ -108,6 +108,17 @@ class HCPC(Summarised, ClusterMixin, BaseEstimator):  # type: ignore[misc]
 
     def __getstate__(self) -> dict[str, Any]:
         return dict(super().__getstate__()) | {"_source": None}
+
+    def _discreet(self) -> Self:
+        """Without the values of an inferred identifier, which nobody asked to hand on."""
+        fit = self._clustering
+        plan = fit.model._plan
+        if fit.examples is None or plan.index == plan.settings.index or plan.settings.counts:
+            return self
+        first, second = (replace(own, labels=[None] * len(own.labels)) for own in fit.examples)
+        other = copy.copy(self)
+        other._fit = replace(fit, examples=(first, second))
+        return other
 
     def _grouping(self, table: Table) -> Grouping:
         """The fitted rows keep their labels; other rows go by the nearest centre."""

@@ -2,17 +2,15 @@
 
 import os
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from python_calamine import CalamineError, CalamineWorkbook
 
 from factormap.cluster import labelling
 from factormap.cluster.hcpc import HCPC
 from factormap.core.batch import Array
 from factormap.data.inputs import as_table
-from factormap.data.output import replacing
+from factormap.data.output import WORKBOOK, writing
 from factormap.data.table import Table
 from factormap.errors import DataError
 from factormap.interpret.arguments import check_model, rows_of
@@ -20,7 +18,6 @@ from factormap.interpret.axes import contribution_table, describe_axes
 from factormap.methods.base import Analysis
 from factormap.present import xlsx
 from factormap.present.contents import clouds, headline
-from factormap.present.destination import check_destination
 from factormap.present.xlsx import MOST_ROWS
 from factormap.results.cloud import Cloud, Tables
 
@@ -53,7 +50,7 @@ def to_excel(
         The rows that were fitted; those of weight zero are listed as supplementary. None leaves
         out the rows' tables.
     path : path
-        The file to write, ending in ``.xlsx``. Only a workbook of factormap's is replaced.
+        The file to write, ending in ``.xlsx``. Only an earlier workbook, unedited, is replaced.
     supplementary : table, optional
         Further rows.
     clusters : HCPC, optional
@@ -62,30 +59,13 @@ def to_excel(
         The weights that were given to `fit`.
     """
     check_model(model)
-    check_destination(path, "workbook", [".xlsx"], [X, supplementary])
-    _check_replaceable(path)
-    sheets = [*_model_sheets(model), *_row_sheets(model, X, supplementary, clusters, sample_weight)]
-    if clusters is not None:
-        sheets += _cluster_sheets(clusters)
-    frames = {title: pd.DataFrame(table) for title, table in sheets if len(table)}
-    with replacing(path) as draft:
+    with writing(path, WORKBOOK, [X, supplementary]) as draft:
+        sheets = list(_model_sheets(model))
+        sheets += _row_sheets(model, X, supplementary, clusters, sample_weight)
+        if clusters is not None:
+            sheets += _cluster_sheets(clusters._discreet() if X is None else clusters)
+        frames = {title: pd.DataFrame(table) for title, table in sheets if len(table)}
         draft.write_bytes(xlsx.content(headline(model), model.notes_, frames))
-
-
-def _check_replaceable(path: str | os.PathLike[str]) -> None:
-    """A frame does not say which file it was read from, so any other workbook may be the data."""
-    if not (file := Path(path).expanduser()).is_file():
-        return
-    try:
-        with CalamineWorkbook.from_path(file) as book:
-            ours = {"Contents", "Eigenvalues"} <= set(book.sheet_names)
-    except CalamineError:
-        return
-    if not ours:
-        raise DataError(
-            f"Writing {os.fspath(path)!r} would overwrite a workbook that factormap did not write, "
-            "and which may hold the input. Choose another path, or delete that file first."
-        )
 
 
 def _cloud_sheets(name: str, cloud: Cloud, rows: Any = slice(None)) -> Sheets:

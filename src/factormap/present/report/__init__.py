@@ -8,12 +8,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from factormap.cluster.hcpc import HCPC
-from factormap.data.output import replacing
+from factormap.data.output import REPORT, writing
 from factormap.errors import DataError
 from factormap.interpret.arguments import rows_of
 from factormap.methods.base import Analysis
 from factormap.present.contents import headline
-from factormap.present.destination import check_destination
 from factormap.present.maps import PALETTE
 from factormap.present.report import figures, listings, wording
 from factormap.present.report.rows import MOST_AXES, shown_rows
@@ -40,7 +39,7 @@ def report(
     X : table
         The rows that were fitted, in any form that `fit` takes.
     path : path
-        The file to write, ending in ``.html``.
+        The file to write, ending in ``.html``. Only an earlier report is replaced.
     clusters : HCPC, optional
         A fitted classification on the model's axes.
     title : str, optional
@@ -55,8 +54,7 @@ def report(
     >>> fm.report(fm.FAMD().fit(penguins), penguins, getfixture("tmp_path") / "penguins.html")
     """
     _check(model, clusters)
-    check_destination(path, "report", [".html", ".htm"], [X])
-    with replacing(path) as draft:
+    with writing(path, REPORT, [X]) as draft:
         page = _page(model, *rows_of(model, X, sample_weight), clusters, title)
         draft.write_bytes(page.encode(errors="replace"))
 
