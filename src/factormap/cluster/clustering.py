@@ -11,7 +11,7 @@ from factormap.cluster.kmeans import consolidate
 from factormap.cluster.labelling import Labeller
 from factormap.cluster.partition import Examples, centres_of, cut, nearest, suggested, telling_rows
 from factormap.cluster.reduction import MicroClusters, addresses, cells_of
-from factormap.cluster.ward import ward
+from factormap.cluster.ties import distinct, steady_ward
 from factormap.core.batch import Array
 from factormap.data.table import MemoryTable, Table
 from factormap.engines.folding import fold
@@ -126,17 +126,17 @@ class Classifier:
         """Each point stands for some `rows`."""
         if len(points) < 2:
             raise _too_few(self.count or self.least, len(points))
-        linkage = ward(points, weights)
+        found = distinct(points, _unit(self.model))
+        linkage = steady_ward(points, weights, found)
         heights = linkage[::-1, 2] ** 2 / (2 * weights.sum())
-        # Rows that are equal may differ in their last digits.
-        real = np.where(heights > 1e-24 * heights[0], heights, 0.0)
-        proposal = suggested(real, int(rows.sum()), self.least, self.most)
-        count, distinct = self.count or proposal, int(np.count_nonzero(real)) + 1
-        if count > distinct:
-            raise _too_few(count, distinct)
-        labels = tree = cut(linkage, count)
+        proposal = suggested(heights, self._size(weights, rows), self.least, self.most)
+        if (count := self.count or proposal) > len(found.first):
+            raise _too_few(count, len(found.first))
+        # Transfers depend on the order of the points, and equal rows must move together.
+        labels = tree = pd.factorize(cut(linkage, count)[found.first])[0]
         if self.consolidating:
-            labels = consolidate(np.ascontiguousarray(points), weights, tree)
+            labels = consolidate(points[found.first], np.bincount(found.of_rows, weights), tree)
+        labels, tree = labels[found.of_rows], tree[found.of_rows]
         centres = centres_of(points, weights, labels)
         order = np.lexsort(np.round(centres / _unit(self.model), 9).T[::-1])
         numbers, centred = np.argsort(order) + 1, points - weights @ points / weights.sum()
@@ -157,6 +157,11 @@ class Classifier:
             tree_labels=numbers[tree],
             notes=notes,
         )
+
+    def _size(self, weights: Array, rows: Array) -> float:
+        """The number of rows, where whole weights stand for repeated ones."""
+        repeats = not self.model._plan.counts and (weights == np.floor(weights)).all()
+        return float(weights.sum() if repeats else rows.sum())
 
 
 def _too_large(table: Table, placer: Placer) -> bool:

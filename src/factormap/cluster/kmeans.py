@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from factormap.cluster.partition import CLEARLY
 from factormap.core.batch import Array
 from factormap.core.machine import kernel
 from factormap.core.threads import in_threads, ranges
 
 MARGIN = 1 - 1e-12
-"""A transfer must gain more than rounding could, or tied points would go back and forth."""
+"""A point with this share of its cluster's weight stays: rounding would be all that it left."""
 
 MOST_PASSES = 1000
 """For each stage. Every transfer lowers the inertia, so stopping early is safe."""
@@ -79,9 +80,9 @@ def _two_nearest(points: Array, centres: Array, label: Array, second: Array) -> 
         a, b, least, next_least = 0, 1, np.inf, np.inf
         for cluster in range(len(centres)):
             distance2 = _distance2(points, i, centres, cluster)
-            if distance2 < least:
+            if distance2 < least * CLEARLY:
                 a, b, least, next_least = cluster, a, distance2, least
-            elif distance2 < next_least:
+            elif distance2 < next_least * CLEARLY:
                 b, next_least = cluster, distance2
         label[i], second[i] = a, b
 
@@ -117,10 +118,10 @@ def _optimal_transfers(points: Array, weights: Array, partition: Partition, live
         for c in range(len(centres)):
             if c != a and c != second[i] and (i < live[a] or i < live[c]):
                 cost = _distance2(points, i, centres, c) * totals[c] / (totals[c] + weight)
-                if cost < least:
+                if cost < least * CLEARLY:
                     b, least = c, cost
         second[i] = b
-        if least < freed * MARGIN:
+        if least < freed * CLEARLY:
             _transfer(points, i, weight, partition)
             live[a] = live[b] = len(points) + i
             moved = True
@@ -192,7 +193,7 @@ def _swap(points: Array, weights: Array, partition: Partition, reach: float, cha
                 continue
             freed = _distance2(points, i, centres, a) * totals[a] / (totals[a] - weight)
             cost = _distance2(points, i, centres, b) * totals[b] / (totals[b] + weight)
-            if cost < freed * MARGIN:
+            if cost < freed * CLEARLY:
                 _transfer(points, i, weight, partition)
                 moved = changed[a] = changed[b] = True
                 for c in (a, b):

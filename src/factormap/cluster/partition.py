@@ -9,9 +9,11 @@ from scipy.spatial.distance import cdist
 from factormap.core.batch import Array
 
 EXAMPLES = 5
+CLEARLY = 1 - 1e-9
+"""A value is less than another only under this share of it, so that rounding decides nothing."""
 
 
-def suggested(heights: Array, rows: int, least: int, most: int) -> int:
+def suggested(heights: Array, rows: float, least: int, most: int) -> int:
     """The k with the lowest W(k)/W(k − 1), where W(k) is the inertia within k clusters.
 
     The search starts from 3, because the first split nearly always gains most. It is 2 only if that
@@ -20,18 +22,19 @@ def suggested(heights: Array, rows: int, least: int, most: int) -> int:
     within = np.append(np.cumsum(heights[::-1])[::-1], 0.0)  # within[k - 1] is W(k)
     most = min(most, round(rows / 2), int(np.count_nonzero(heights)) + 1)
     ratios = {k: within[k - 1] / within[k - 2] for k in range(max(least, 2), most + 1)}
-    best = min((k for k in ratios if k > 2), key=ratios.__getitem__, default=least)
-    return 2 if 2 in ratios and ratios[2] < ratios[best] / 2 else best
+    lowest = min((ratio for k, ratio in ratios.items() if k > 2), default=0.0)
+    best = next((k for k, ratio in ratios.items() if k > 2 and ratio * CLEARLY <= lowest), least)
+    return 2 if 2 in ratios and ratios[2] < CLEARLY * ratios[best] / 2 else best
 
 
 def cut(linkage: Array, count: int) -> Array:
-    """Labels from 0, after undoing the last merges."""
+    """Each row's node of the tree, after undoing the last merges."""
     rows = len(linkage) + 1
     parents, merged = np.arange(2 * rows - 1), np.arange(rows - count)
     parents[linkage[merged, :2].astype(np.intp)] = rows + merged[:, None]
     while not np.array_equal(parents, further := parents[parents]):
         parents = further
-    return np.asarray(pd.factorize(parents[:rows])[0])
+    return parents[:rows]
 
 
 def centres_of(points: Array, weights: Array, labels: Array) -> Array:
@@ -40,10 +43,10 @@ def centres_of(points: Array, weights: Array, labels: Array) -> Array:
 
 
 def nearest(points: Array, centres: Array) -> Array:
-    """The number of the nearest centre, from 1; 0 for a row that has no place."""
-    return np.where(
-        np.isnan(points[:, 0]), 0, cdist(points, centres, "sqeuclidean").argmin(axis=1) + 1
-    )
+    """The number of the first of the nearest centres, from 1; 0 for a row that has no place."""
+    distances = cdist(centres, points, "sqeuclidean")
+    first = (distances <= distances.min(axis=0) / CLEARLY).argmax(axis=0)
+    return np.where(np.isnan(points[:, 0]), 0, first + 1)
 
 
 @dataclass(frozen=True)
