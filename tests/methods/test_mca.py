@@ -62,15 +62,20 @@ def test_burt_table_and_counts_are_exact():
     assert model.burt_.index.tolist() == y.columns.tolist()
 
 
-def test_greenacre_rates_of_a_specific_analysis_use_the_off_diagonal_blocks():
-    table = survey()
-    model = fm.MCA(passive={"q3": ["a", "e"]}).fit(table)
-    y = dummies(table).drop(columns=[("q3", "a"), ("q3", "e")])
-    residuals = (y.cov(ddof=0) / np.sqrt(np.outer(y.mean(), y.mean()))).to_numpy()
-    names = y.columns.get_level_values(0).to_numpy()
-    between = (residuals[names[:, None] != names] ** 2).sum() / (4 * 3)
-    rates = model.eigenvalues_
-    assert_close(rates["greenacre_share"], rates["adjusted_eigenvalue"] / between)
+@pytest.mark.parametrize("variant", ["indicator", "burt"])
+@pytest.mark.parametrize(
+    ("passive", "expected"),
+    [  # ca::mjca(table, subsetcat = the other categories)$inertia.e, in ca 0.71.1
+        ({"a": ["z"], "b": ["w"], "c": ["r"]}, [0.8014933684483, 0.0991172018059]),
+        ({"b": ["w"]}, [0.555656266752, 0.303118362723]),
+        ({"a": ["y", "z"], "b": ["w"]}, [0.7655527536006, 0.0322805967502]),
+    ],
+)
+def test_greenacre_rates_with_passive_categories(passive, expected, variant):
+    answers = {"a": "xxxxyyyyzzzz", "b": "uuuvvvvwwwwu", "c": "ppqpqqrqrrpr"}
+    table = pd.DataFrame({name: list(letters) for name, letters in answers.items()})
+    rates = fm.MCA(1, passive=passive, variant=variant).fit(table).eigenvalues_["greenacre_share"]
+    assert_close(rates, np.pad(expected, (0, len(rates) - 2)))
 
 
 def test_rare_categories_can_be_passive():

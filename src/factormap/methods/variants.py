@@ -1,10 +1,12 @@
 """The three tables of which an MCA can be the CA, and what each makes of the solution."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from factormap.core.batch import Array
+from factormap.core.covariance import MOST_DENSE
 from factormap.methods import joint
 from factormap.results import tables
 from factormap.results.cloud import Cloud
@@ -21,6 +23,8 @@ class Indicator:
     """The disjunctive table. Its eigenvalues λ are the variances of the rows."""
 
     solution: Solution
+    covariances: Callable[[], Array] | None = None
+    """Gives those of the active categories, if the model has kept them."""
 
     @staticmethod
     def solve(problem: Problem, metric: Metric, count: int | None) -> Solution:
@@ -57,8 +61,7 @@ class Indicator:
     def adjusted(self) -> Array:
         """(Q/(Q − 1))² (λ − 1/Q)² for the eigenvalues above 1/Q, and else zero."""
         q = questions(self.solution.columns)
-        excess = q * self.solution.eigenvalues - 1
-        return np.where(excess > 1e-10, (excess / max(q - 1, 1)) ** 2, 0.0)
+        return _adjusted(q * self.solution.eigenvalues - 1, q)
 
     def modified_rates(self) -> dict[str, Array]:
         adjusted = self.adjusted
@@ -67,8 +70,24 @@ class Indicator:
         return {
             "adjusted_eigenvalue": adjusted,
             "benzecri_share": tables.ratio(adjusted, np.array(total)),
-            "greenacre_share": tables.ratio(adjusted, np.array(self._between_questions())),
+            "greenacre_share": tables.ratio(self._of_subset(), np.array(self._between_questions())),
         }
+
+    def _of_subset(self) -> Array:
+        """Greenacre's adjusted eigenvalues: of the Burt table with a zero diagonal, then subset.
+
+        With u = √p and R the covariances over u uᵀ, its residuals are (R − I + u uᵀ/Q)/(Q − 1).
+        When every category is active, u is a null vector of R, and these are Benzécri's.
+        """
+        solution, columns = self.solution, self.solution.columns
+        if not columns.where(Role.PASSIVE).size:
+            return self.adjusted
+        if self.covariances is None or len(columns.active) > MOST_DENSE:
+            return np.full(len(solution.eigenvalues), np.nan)
+        q, roots = questions(columns), np.sqrt(solution.margins.centre[columns.active])
+        both = np.outer(roots, roots)
+        values = np.linalg.eigvalsh(self.covariances() / both + both / q)[::-1]
+        return _adjusted(values[: len(solution.eigenvalues)] - 1, q)
 
     def _between_questions(self) -> float:
         """The mean inertia of the Burt table's off-diagonal blocks.
@@ -148,6 +167,10 @@ def variant_of(solution: Solution) -> Indicator:
 
 def of_burt_table(solution: Solution) -> bool:
     return isinstance(variant_of(solution), Burt)
+
+
+def _adjusted(excess: Array, q: int) -> Array:
+    return np.where(excess > 1e-10, (excess / max(q - 1, 1)) ** 2, 0.0)
 
 
 def _burt_inertia(solution: Solution) -> float:
