@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from support import assert_close, measurements, survey, weights
@@ -69,3 +71,18 @@ def test_an_axis_that_replicates_lack_has_no_upper_bound():
     table = measurements(6)
     found = fm.bootstrap(fm.PCA(5).fit(table), table, 5).eigenvalues
     assert found.loc["dim5", ["lower", "upper"]].tolist() == [0, np.inf]
+
+
+@pytest.mark.parametrize("chunk", [1000, 6000])
+def test_the_summaries_of_the_hands_are_held_once(monkeypatch, chunk):
+    monkeypatch.setattr(reweighting, "MOST_ROWS", 0)
+    monkeypatch.setattr(local, "chunk_rows", lambda *_: chunk)
+    monkeypatch.setenv("FACTORMAP_NUM_THREADS", "2")
+    table = survey(6000, 50).astype("category")
+    model = fm.MCA().fit(table)
+    fm.bootstrap(model, table, 2)  # loads the kernels
+    tracemalloc.start()
+    fm.bootstrap(model, table, 2)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1.3 * 200 * 8 * len(model.categories_) ** 2
