@@ -1,7 +1,9 @@
 """A Spark DataFrame as a table. Its rows stay on the cluster, so it has no local chunks."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import pandas as pd
 
@@ -20,6 +22,14 @@ TYPES = {
     "daytimeinterval": Type.DURATION,
     "void": Type.EMPTY,
 }
+OFFSET = re.compile(r"(?:UTC?|GMT)?([+-])(\d\d?)(?::?(\d\d?))?(?::?\d\d)?")
+
+
+def zone_name(given: str) -> str:
+    """One of Java's time zones, as Arrow and pandas spell it. They take offsets to the minute."""
+    if offset := OFFSET.fullmatch(given):
+        return f"{offset[1]}{offset[2]:0>2}:{offset[3] or '':0>2}"
+    return "UTC" if given in ("Z", "UT") else given
 
 
 class SparkTable(Table):
@@ -36,8 +46,16 @@ class SparkTable(Table):
         super().__init__([field.name for field in self.fields], types)
 
     def zone(self, name: Name) -> str | None:
-        zoned = self.fields[self.names.index(name)].dataType.typeName() == "timestamp"
-        return self.frame.sparkSession.conf.get("spark.sql.session.timeZone") if zoned else None
+        if self.fields[self.names.index(name)].dataType.typeName() != "timestamp":
+            return None
+        zone = zone_name(self.frame.sparkSession.conf.get("spark.sql.session.timeZone"))
+        try:
+            return zone if OFFSET.fullmatch(zone) else ZoneInfo(zone).key
+        except ZoneInfoNotFoundError:
+            raise DataError(
+                f"Column {name!r} is in the session's time zone, {zone!r}, which Python does not "
+                "know. Set `spark.sql.session.timeZone` to a region, such as 'America/Chicago'."
+            ) from None
 
     def chunks(self, names: list[Name], rows: int) -> Iterator[Chunk]:
         raise _not_local()

@@ -16,7 +16,7 @@ import pyarrow as pa
 from factormap.core.batch import Array, Name
 from factormap.core.threads import thread_count
 from factormap.data.arrow import ArrowTable, regrouped
-from factormap.data.spark import SparkTable
+from factormap.data.spark import TYPES, SparkTable, zone_name
 from factormap.data.table import Chunk
 from factormap.engines.local import chunk_rows
 from factormap.errors import DataError, listing
@@ -26,6 +26,8 @@ Batches = Iterator[pa.RecordBatch]
 
 MERGERS = 16
 """On a cluster, this many tasks merge the partitions' summaries, and one more merges theirs."""
+SIZED = ("char", "varchar")
+"""Text of a declared length, which comes back from Python only as a plain string."""
 NOT_INSTALLED = "factormap is not installed on the Spark executors"
 
 
@@ -37,6 +39,9 @@ def fold(
 ) -> Result | None:
     """One scan. Only merged summaries come to the driver."""
     names = list(dict.fromkeys(names))
+    _check_passable(table, names)
+    for name in names:
+        table.zone(name)  # refuses here what would fail on the executors
     frame = _positional(table).select([f"c{table.names.index(name)}" for name in names])
     task = partial(_summarise, names, chunk_rows(table, names), function, merge)
     master = table.frame.sparkSession.conf.get("spark.master", "")
@@ -68,27 +73,51 @@ def extend(
     """A lazy frame with the table's columns, and those that `function` computes for each row."""
     from pyspark.sql import types
 
-    _check_carried(table)
+    _check_passable(table, table.names)
     if taken := [name for name in table.names if str(name).lower() in added]:
         raise DataError(f"The frame already has the columns {listing(taken)}. Drop or rename them.")
     frame = _positional(table)
     kind = types.IntegerType() if whole else types.DoubleType()
-    schema = types.StructType([*frame.schema.fields, *(types.StructField(n, kind) for n in added)])
+    sized = {f.name: f.dataType for f in frame.schema if f.dataType.typeName() in SIZED}
+    carried = [
+        types.StructField(f.name, types.StringType(), f.nullable, f.metadata)
+        if f.name in sized
+        else f
+        for f in frame.schema
+    ]
+    schema = types.StructType([*carried, *(types.StructField(name, kind) for name in added)])
     task = partial(_extend, table.names, chunk_rows(table, table.names), added, whole, function)
-    return frame.mapInArrow(_shipped(task), schema).toDF(*table.names, *added)
+    frame = frame.mapInArrow(_shipped(task), schema)
+    for name, own in sized.items():
+        frame = frame.withColumn(name, frame[name].cast(own))
+    return frame.toDF(*table.names, *added)
 
 
-def _check_carried(table: SparkTable) -> None:
-    from pyspark.sql.pandas.types import to_arrow_type
-
+def _check_passable(table: SparkTable, names: list[Name]) -> None:
+    wanted = set(names)
     for field in table.fields:
-        try:
-            to_arrow_type(field.dataType)
-        except (TypeError, NotImplementedError):
+        if field.name in wanted and not _passable(field.dataType, nested=False):
             raise DataError(
                 f"Spark cannot pass column {field.name!r} ({field.dataType.simpleString()}) to "
                 "Python. Drop it, or cast it."
-            ) from None
+            )
+
+
+def _passable(kind: Any, nested: bool = True) -> bool:
+    """Whether a type goes to Arrow and back. PySpark's own test changes with its versions."""
+    if hasattr(kind, "sqlType"):  # a user-defined type, such as a vector
+        return _passable(kind.sqlType())
+    match kind.typeName():
+        case "array":
+            return _passable(kind.elementType)
+        case "map":
+            return _passable(kind.keyType) and _passable(kind.valueType)
+        case "struct":
+            return len(set(kind.names)) == len(kind) and all(_passable(f.dataType) for f in kind)
+        case name if name in SIZED:
+            return not nested
+        case name:
+            return name in TYPES or name in ("binary", "variant", "geometry", "geography")
 
 
 def partition() -> int:
@@ -121,6 +150,10 @@ def _shipped(task: Callable[[Batches], Batches]) -> Callable[[Any], Any]:
 
 
 def _chunk(table: pa.Table, names: list[Name], offset: int = 0) -> Chunk:
+    for j, field in enumerate(table.schema):
+        if zone := getattr(field.type, "tz", None):
+            zoned = table.column(j).cast(pa.timestamp(field.type.unit, zone_name(zone)))
+            table = table.set_column(j, field.name, zoned)
     return Chunk(ArrowTable(table.rename_columns(names)), slice(0, table.num_rows), offset)
 
 
