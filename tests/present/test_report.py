@@ -172,7 +172,7 @@ def test_refusals_leave_files_as_they_were(tmp_path):
         ("would overwrite the input", (model, fm.scan(target), target), {}),
         ("ends in .html", (model, table, tmp_path / "table.csv"), {}),
         ("folder does not exist", (model, table, tmp_path / "no" / "r.html"), {}),
-        ("rows that were fitted", (model, table[:50], target), {}),
+        ("rows that were fitted", (model, table[:50], tmp_path / "new.html"), {}),
         ("takes a PCA", (others, table, target), {}),
         ("takes a fitted HCPC", (model, table, target), {"clusters": 3}),
         ("other axes", (model, table, target), {"clusters": others}),
