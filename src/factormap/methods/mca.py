@@ -1,7 +1,7 @@
 """Multiple correspondence analysis."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -102,6 +102,8 @@ class MCA(Categories, Observations, Roles):
     def eigenvalues_(self) -> pd.DataFrame:
         """The eigenvalues and their shares, with Benzécri's and Greenacre's modified rates."""
         variant = self._variant(self._in_full)
+        if self._fit.moments is not None or "covariances" in self._solution.extras:
+            variant = replace(variant, covariances=self._active_covariances)
         table = tables.eigenvalues(variant.singular_values**2, variant.total_inertia)
         return table.assign(**variant.modified_rates())
 

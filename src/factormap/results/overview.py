@@ -29,7 +29,7 @@ def shown_eigenvalues(eigenvalues: pd.DataFrame, most: int = MOST_AXES) -> pd.Da
     """The first axes as text, with shares in percent."""
     first = eigenvalues.head(most)
     rates = {
-        title: first[name].map("{:.1%}".format, "ignore").fillna("")
+        title: first[name].map("{:.1%}".format).where(first[name].notna(), "")
         for name, title in RATES.items()
         if name in first
     }
