@@ -112,7 +112,7 @@ def test_notes_say_what_was_recognised(file):
         notes = " ".join(fm.MCA().fit(data).notes_)
         for part in [
             "';'",
-            "'Survey'",
+            "Skipped 1 line",
             "decimal commas: 'income'",
             "'NA'",
             "'BRETAGNE' into 'Bretagne'",
@@ -122,7 +122,7 @@ def test_notes_say_what_was_recognised(file):
 
 def test_levels_that_look_like_something_else(file):
     table = pd.DataFrame(
-        {"a": ["None", "NA", "yes"] * 2, "b": ["01", "02", "1"] * 2, "c": ["yes", "no"] * 3}
+        {"a": ["None", "null", "yes"] * 2, "b": ["01", "02", "1"] * 2, "c": ["yes", "no"] * 3}
     )
     pd.testing.assert_frame_equal(fm.read(file(text(table))), table)
 
@@ -149,12 +149,11 @@ def test_levels_that_look_like_something_else(file):
             "line 72, column 'b'.*quotation",
             None,
         ),
-        ("a,a\n1,2\n3,4\n", "Duplicate column names: 'a'", None),
         ("a,b\nx,5%\ny,7\n", "column 'b'.*percentage", None),
         ("a,b\n", "no rows", None),
         ("", "empty", None),
     ],
-    ids=range(15),
+    ids=range(14),
 )
 def test_an_ambiguous_file_is_refused_with_its_cause(file, content, message, options):
     with pytest.raises(fm.DataError, match=message):
@@ -201,7 +200,7 @@ def test_limits_name_the_column(file):
 
 def test_a_new_file_is_read_as_the_model_read_its_own(file):
     table = survey().assign(code=["01", "NA", "9X", "2"] * 50).replace("a", "Yes")
-    model = fm.MCA().fit(file(text(table)))
+    model = fm.MCA().fit(fm.scan(file(text(table)), keep_na=True))
     rows = table[table.code.isin(["NA", "2"])]
     new = file(text(rows.replace("Yes", "yes")), "new.csv")
     assert_close(model.transform(new), model.transform(rows))

@@ -37,10 +37,10 @@ def test_the_code_page_is_judged_by_more_than_the_first_accent(read):
 
 
 @pytest.mark.parametrize(("word", "page"), [("Łódź", "cp1250"), ("don’t", "cp1252")])
-def test_a_code_page_is_noted_with_the_words_it_gives(read, word, page):
+def test_a_code_page_is_noted(read, word, page):
     frame = read(f"a;b\nx;1\n{word};2\ny;3\n", page)
     assert frame.a[1] == word
-    assert word in frame.attrs["reading_notes"][0]
+    assert frame.attrs["reading_notes"][0] == f"Encoding: windows-{page[2:]}."
 
 
 @pytest.mark.parametrize("above", [0, 17_000])
@@ -89,8 +89,8 @@ def test_dates_as_stata_and_sas_write_them(read):
     assert frame.iloc[0].tolist() == [pd.Timestamp("2020-01-02"), pd.Timestamp("2020-01-02 10:30")]
 
 
-def test_the_note_shows_the_century(read):
-    assert "13/02/55 is 2055-02-13" in read("a,b\nNA,0\n13/02/55,1\n").attrs["reading_notes"][-2]
+def test_the_century_of_a_short_year(read):
+    assert read("a,b\n13/02/55,0\n13/02/69,1\n").a.dt.year.tolist() == [2055, 1969]
 
 
 def test_a_formula_error_is_a_gap(read):

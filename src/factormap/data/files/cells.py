@@ -21,6 +21,9 @@ ABSENT = pa.array(
 )  # fmt: skip
 """What stands for a gap among numbers, dates or booleans. Among words, these are words."""
 
+BARE_NA = "\u200bNA"
+"""An NA without quotation marks, in a file that quotes its text. Tidied, it is a plain NA."""
+
 TRUE = ["true", "vrai", "wahr", "verdadero", "vero"]
 FALSE = ["false", "faux", "falsch", "falso"]
 SPACE = " \u00a0\u202f\u2009"

@@ -1,87 +1,166 @@
 """Parquet files and folders, and Arrow IPC files. Only the columns that are used are read."""
 
-import re
+from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
+from urllib.parse import unquote
 
+import pandas as pd
 import pyarrow as pa
-import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
 from factormap.core.batch import Name
 from factormap.data.arrow import ArrowStream, Scan
+from factormap.data.files import cells
+from factormap.data.files.formats import reading
+from factormap.data.files.names import distinct
 from factormap.data.files.progress import progress
 from factormap.data.values import Type, arrow_type, natural_key
 from factormap.errors import DataError
 
 DOCUMENTS = (".txt", ".md", ".json", ".yaml", ".yml", ".pdf", ".html")
 """What may lie beside the parts of a Parquet folder, and is no part of the table."""
+LOGS = {"a Delta": "_delta_log", "an Iceberg": "metadata/*.metadata.json*", "a Hudi": ".hoodie"}
+"""What marks a table whose files still hold the rows that were deleted or replaced."""
+NO_KEY = "__HIVE_DEFAULT_PARTITION__"
 
 
-def _dataset(path: Path) -> ds.Dataset:
+class _File(ArrowStream):
+    def __init__(self, path: Path, schema: pa.Schema, scan: Scan) -> None:
+        def guarded(names: list[Name], size: int) -> Iterator[pa.Table]:
+            with reading(path):
+                yield from scan(names, size)
+
+        super().__init__(schema, guarded)
+        self._path = path
+
+    def to_pandas(self) -> pd.DataFrame:
+        with reading(self._path):
+            return super().to_pandas()
+
+
+def _refuse_logged(folder: Path) -> None:
+    for kind, log in LOGS.items():
+        if any(folder.glob(log)):
+            raise DataError(
+                f"The folder {folder.name} is {kind} table, whose files also hold deleted rows. "
+                "Read it with Spark, Polars or DuckDB, and pass the frame."
+            )
+
+
+def _parts(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    _refuse_logged(folder)
+    if folder.resolve() in seen:
+        raise DataError(f"A link leads to the rows of {folder} a second time. Remove the link.")
+    seen.add(folder.resolve())
+    for entry in folder.iterdir():
+        hidden = entry.name.startswith((".", "_"))
+        if entry.is_dir():
+            yield from _parts(entry, seen) if "=" in entry.name or not hidden else []
+        elif not hidden and entry.suffix.lower() not in DOCUMENTS:
+            yield entry
+
+
+def _files(path: Path) -> list[Path]:
     if not path.is_dir():
-        return ds.dataset(path, format="parquet")
-    files = [
-        file.as_posix()
-        for file in sorted(path.rglob("*"))
-        if file.is_file()
-        and file.suffix.lower() not in DOCUMENTS
-        and not any(part.startswith((".", "_")) for part in file.relative_to(path).parts)
-    ]
-    if not files:
-        raise DataError(f"The folder {path.name} holds no Parquet file.")
-    open_ = partial(ds.dataset, files, format="parquet", partition_base_dir=path.as_posix())
-    dataset = open_(partitioning="hive")
-    # A leading zero makes a code: the folder region=01 does not hold the number 1.
-    if codes := {key for file in files for key in re.findall(r"([^/=]+)=0\d+(?=/)", file)}:
-        keys = [
-            key.with_type(pa.string()) if key.name in codes else key
-            for key in dataset.partitioning.schema
-        ]
-        return open_(partitioning=ds.partitioning(pa.schema(keys), flavor="hive"))
-    return dataset
+        return [path]
+    inner = path.resolve()
+    while "=" in inner.name or inner.name == "data":  # it may be a part of such a table
+        _refuse_logged(inner := inner.parent)
+    if files := sorted(_parts(path, set()), key=lambda file: natural_key(file.as_posix())):
+        return files
+    raise DataError(f"The folder {path.name} holds no Parquet file.")
+
+
+def _keys(path: Path, files: list[Path]) -> dict[str, pa.Array]:
+    """Each file's value of the `key=value` folders. Arrow would read region=01 as a number."""
+    found: dict[str, list[str | None]] = defaultdict(lambda: [None] * len(files))
+    for i, file in enumerate(files):
+        for folder in file.relative_to(path).parts[:-1]:
+            key, keyed, value = folder.partition("=")
+            if keyed:
+                found[unquote(key)][i] = None if value == NO_KEY else unquote(value)
+    keys = {key: pa.array(values, pa.string()) for key, values in found.items()}
+    for key, text in keys.items():
+        if (numbers := cells.integers(text)).null_count == text.null_count:
+            keys[key] = numbers
+    return keys
+
+
+def _open(file: Path, **options: object) -> pq.ParquetFile:
+    # In nanoseconds, Spark's INT96 dates would wrap around outside 1677 to 2262.
+    return pq.ParquetFile(file, coerce_int96_timestamp_unit="us", pre_buffer=False, **options)
+
+
+def _renamed(schema: pa.Schema) -> pa.Schema:
+    fields = zip(schema, distinct(schema.names)[0], strict=True)
+    return pa.schema([field.with_name(name) for field, name in fields], schema.metadata)
+
+
+def _unified(schemas: list[pa.Schema]) -> pa.Schema:
+    """Arrow does not unify plain, viewed and dictionary text, which writers choose freely."""
+    kinds = defaultdict(set)
+    for field in (field for schema in schemas for field in schema):
+        kinds[field.name].add(field.type)
+
+    def plain(field: pa.Field) -> pa.Field:
+        if len(kinds[field.name] - {pa.null()}) < 2:
+            return field
+        kind = field.type.value_type if pa.types.is_dictionary(field.type) else field.type
+        return field.with_type(pa.string() if arrow_type(kind) is Type.TEXT else kind)
+
+    plains = [pa.schema(map(plain, schema), schema.metadata) for schema in schemas]
+    return pa.unify_schemas(plains, promote_options="permissive")
+
+
+def _as_dictionaries(metadata: pq.FileMetaData, text: list[str]) -> list[str]:
+    """Those of the columns that Arrow can read as dictionaries: not the delta-encoded."""
+    places = [j for j in range(metadata.num_columns) if metadata.schema.column(j).path in text]
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    parts = (group.column(j) for group in groups for j in places)
+    delta = {part.path_in_schema for part in parts if "DELTA" in "".join(part.encodings)}
+    return [name for name in text if name not in delta]
 
 
 def parquet(path: Path) -> ArrowStream:
-    dataset = _dataset(path)
-    fragments = sorted(dataset.get_fragments(), key=lambda fragment: natural_key(fragment.path))
-    schemas = [dataset.schema, *(fragment.physical_schema for fragment in fragments[1:])]
-    schema = (
-        pa.unify_schemas(schemas, promote_options="permissive") if len(schemas) > 1 else schemas[0]
-    )
-    rows = sum(fragment.metadata.num_rows for fragment in fragments)
+    files, footers = _files(path), []
+    for file in files:
+        with reading(file), _open(file) as opened:
+            footers.append((opened.metadata, opened.schema_arrow))
+    schemas, keys = [_renamed(own) for _, own in footers], _keys(path, files)
+    schema = _unified(list(dict.fromkeys(schemas))) if len(files) > 1 else schemas[0]
+    for key in (key for key in keys if key not in schema.names):  # Polars also stores its keys
+        schema = schema.append(pa.field(key, keys[key].type))
+    rows = sum(metadata.num_rows for metadata, _ in footers)
 
-    def read(fragment: ds.ParquetFileFragment, names: list[Name], size: int) -> Iterator[pa.Table]:
+    def read(i: int, names: list[Name], size: int) -> Iterator[pa.Table]:
         # File by file and without reading ahead, so that memory stays that of a few chunks.
-        own = fragment.physical_schema
-        stored = {name: own.field(name).type for name in names if own.get_field_index(name) >= 0}
+        (metadata, own), wanted = footers[i], set(names)
+        stored = {
+            own[j].name: own[j].type for j, new in enumerate(schemas[i].names) if new in wanted
+        }
         text = [name for name, kind in stored.items() if arrow_type(kind) is Type.TEXT]
-        constants = ds.get_partition_keys(fragment.partition_expression)
-        with pq.ParquetFile(
-            fragment.path, read_dictionary=text, buffer_size=2**18, pre_buffer=False
-        ) as file:
+        coded = _as_dictionaries(metadata, text) if text else None
+        with _open(files[i], read_dictionary=coded, buffer_size=2**18) as file:
             for batch in file.iter_batches(size, columns=list(stored)):
+                held = dict(zip(distinct(batch.schema.names)[0], batch.columns, strict=True))
                 columns = []
                 for name in names:
-                    kind = schema.field(name).type
-                    if name in stored:
-                        column = batch.column(name)
-                    else:  # a folder's key, or a column that this file lacks
-                        column = pa.repeat(pa.scalar(constants.get(name), kind), batch.num_rows)
-                    columns.append(_as(column, kind))
+                    if (column := held.get(str(name))) is None:  # a key, or one this file lacks
+                        column = pa.repeat(keys[name][i] if name in keys else None, batch.num_rows)
+                    columns.append(_as(column, schema.field(name).type))
                 yield pa.table(columns, names)
 
     def scan(names: list[Name], size: int) -> Iterator[pa.Table]:
         done = 0
         with progress(path.name, rows) as advance:
-            for fragment in fragments:
-                for table in read(fragment, names, size):
+            for i in range(len(files)):
+                for table in read(i, names, size):
                     advance(done := done + table.num_rows)
                     yield table
 
-    table = ArrowStream(schema, _guarded(scan, path))
-    table.rows = rows
+    table = _File(path, schema, scan)
+    table.rows, table.repeated = rows, distinct(footers[0][1].names)[1]
     return table
 
 
@@ -91,6 +170,8 @@ def _as(column: pa.Array, kind: pa.DataType) -> pa.Array:
         kind = pa.dictionary(pa.int32(), pa.string())
         if not pa.types.is_dictionary(column.type):
             column = column.cast(pa.string()).dictionary_encode()
+    if pa.types.is_dictionary(column.type):
+        column.dictionary.validate(full=True)  # broken text would fail later, far from the file
     return column if column.type == kind else column.cast(kind, safe=False)
 
 
@@ -99,27 +180,21 @@ def ipc(path: Path) -> ArrowStream:
         random_access = source.read(6) == b"ARROW1"
     open_ = pa.ipc.open_file if random_access else pa.ipc.open_stream
     with pa.OSFile(str(path)) as source:
-        schema = open_(source).schema
+        stored = open_(source).schema
+    schema = _renamed(stored)
 
     def scan(names: list[Name], size: int) -> Iterator[pa.RecordBatch]:
-        wanted = pa.ipc.IpcReadOptions(included_fields=[schema.names.index(name) for name in names])
+        places = sorted(map(schema.get_field_index, names))
         with pa.OSFile(str(path)) as source:
-            reader = open_(source, options=wanted)
+            reader = open_(source, options=pa.ipc.IpcReadOptions(included_fields=places))
             count = reader.num_record_batches if random_access else None
             batches = reader if count is None else map(reader.get_batch, range(count))
             with progress(path.name, count) as advance:
                 for done, batch in enumerate(batches):
                     advance(done)
-                    yield batch
+                    batch.validate(full=True)  # the reader takes offsets and text on trust
+                    yield batch.rename_columns([schema[j].name for j in places])
 
-    return ArrowStream(schema, _guarded(scan, path))
-
-
-def _guarded(scan: Scan, path: Path) -> Scan:
-    def guarded(names: list[Name], size: int) -> Iterator[pa.Table]:
-        try:
-            yield from scan(names, size)
-        except (pa.ArrowException, OSError) as error:
-            raise DataError(f"Cannot read {path.name}: {error}") from error
-
-    return guarded
+    table = _File(path, schema, scan)
+    table.repeated = distinct(stored.names)[1]
+    return table

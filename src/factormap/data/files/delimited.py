@@ -1,5 +1,6 @@
 """CSV and its relatives, plain or compressed."""
 
+import codecs
 import csv
 import io
 import re
@@ -12,10 +13,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from factormap.data.files.encoding import detect_encoding
+from factormap.data.files.formats import reading
 from factormap.data.files.grid import Grid
 from factormap.data.files.layout import TOP, Record
 from factormap.data.files.options import MOST_CELL_BYTES, Options, option
-from factormap.data.files.parsing import BLOCK, Dialect, Parser
+from factormap.data.files.parsing import BLOCK, Dialect, Parser, squeezed
 from factormap.data.files.progress import progress
 from factormap.errors import DataError, Note
 
@@ -33,9 +35,9 @@ class Delimited(Grid):
         self.path, self._codec = path, COMPRESSIONS.get(path.suffix.lower())
         self._scanned = _version(path)
         with self._open()[1] as stream:
-            self.encoding, notes = (
-                (options.encoding, []) if options.encoding else detect_encoding(stream)
-            )
+            self.encoding = options.encoding or detect_encoding(stream)
+        self._utf8 = codecs.lookup(self.encoding).name.startswith("utf-8")
+        notes = [] if self._utf8 or options.encoding else [Note(f"Encoding: {self.encoding}.")]
         skip = options.skip or 0
         lines = [line[:4096] for line in islice(self._lines(), skip + TOP)]
         sep_line = re.fullmatch(r'"?sep=(.)"?[,;\t]*\s*', lines[0]) if lines else None
@@ -43,10 +45,14 @@ class Delimited(Grid):
         self._records_checked = False
         given = options.delimiter or (sep_line[1] if sep_line else None)
         self.dialect = Dialect(given) if given else self._detect_dialect(lines[skip:])
+        if self.dialect.delimiter == " ":
+            self.dialect = self.dialect._replace(aligned=self._is_aligned(lines[skip:]))
         if not given and self.dialect.delimiter != ",":
             notes.append(Note(f"Separator: {self.dialect.delimiter!r}."))
         self.usual_mark = None if self.dialect.delimiter == ";" else "."
         super().__init__(path, options, notes)
+        self.quotes_text = self._quotes_text(lines)
+        self.dialect = self.dialect._replace(quotes_text=self.quotes_text)
         size = None if self._codec else self._scanned[0]
         self._parser = Parser(self.layout.columns, self.dialect, size)
         if not given and self.layout.headers:
@@ -61,8 +67,14 @@ class Delimited(Grid):
         count = max(8, 2**14 // max(map(len, lines), default=1))  # detection is slow on wide lines
         sample = "".join(line.rstrip("\r\n") + "\n" for line in lines[:count])
         delimiters = [",", ";", "\t", "|"]
-        if any(suffix.lower() in (".txt", ".dat") for suffix in self.path.suffixes):
+        runs = sum("  " in line.strip() for line in lines[:count]) > len(lines[:count]) / 2
+        suffixes = {suffix.lower() for suffix in self.path.suffixes}
+        if suffixes & {".txt", ".dat", ".data", ".prn"} or (
+            runs and not re.search("[,;\t|]", sample)
+        ):
             delimiters.append(" ")
+            if runs:
+                sample = re.sub(r"(?m)^ +| +$|( ) +", r"\1", sample)
         if not sample.strip() or not any(mark in sample for mark in [*delimiters[1:], "'", "\\"]):
             return Dialect(",")  # there is nothing to choose between
         from clevercsv import Detector
@@ -75,6 +87,23 @@ class Delimited(Grid):
         quote = "'" if found.quotechar == "'" else '"'
         escapes = found.escapechar == "\\" and f"\\{quote}" in sample
         return Dialect(found.delimiter or ",", quote, "\\" if escapes else None)
+
+    def _is_aligned(self, lines: list[str]) -> bool:
+        """Two spaces may also enclose an empty cell, and then single ones give even rows."""
+        lines = [line for line in lines if line.strip()]
+        tight = [squeezed(line, self.dialect.quote) for line in lines]
+        single, runs = ({len(row) for row in self._rows(own)} for own in (lines, tight))
+        return tight != lines and (len(single) > 1 or len(runs) == 1)
+
+    def _quotes_text(self, lines: list[str]) -> bool:
+        """Whether some word is quoted for no reason, and no word under the header is bare."""
+        text = "".join(lines)
+        if '"' not in text or not re.search(r'(?<![^\s,;|])"[\w.]*"(?![^\s,;|])', text):
+            return False
+        bare = re.sub(
+            r'"(?:[^"\\]|\\.)*(?:"|$)', "", "".join(lines[self.layout.start :]), flags=re.S
+        )
+        return set(re.findall(r"\b[^\W\d]\w*", bare)) <= {"NA", "NaN", "Inf", "TRUE", "FALSE"}
 
     def _check_split(self) -> None:
         """Refuse a column that holds a separator in its name and in each of its first cells."""
@@ -111,9 +140,9 @@ class Delimited(Grid):
                 ) from None
 
     def _rows(self, lines: Iterable[str], strict: bool = False) -> Iterator[list[str]]:
-        delimiter, quote, escape = self.dialect
+        delimiter, quote, escape, aligned, _ = self.dialect
         return csv.reader(
-            lines,
+            (squeezed(line, quote) for line in lines) if aligned else lines,
             delimiter=delimiter,
             quotechar=quote,
             escapechar=escape,
@@ -160,22 +189,23 @@ class Delimited(Grid):
     def _raw_tables(self) -> Iterator[tuple[pa.Table, int]]:
         if _version(self.path) != self._scanned:  # its first rows are kept, and would not match
             raise DataError(f"{self.path.name} has changed since it was opened. Read it again.")
-        file, stream = self._open()
-        if self.encoding.lower().replace("_", "-") not in ("utf-8", "utf8", "utf-8-sig"):
-            stream = pa.transcoding_input_stream(stream, self.encoding, "utf-8")
-        above = "".join(islice(self._lines(), self.layout.start)).encode()
-        try:
-            if stream.read(len(above)) != above:  # a byte-order mark came first
-                stream.read(len("\ufeff".encode()))
-            with progress(self.path.name, file.size()) as advance, stream:
-                for table, ragged, simple in self._parser.tables(stream):
-                    for batch in [] if simple else table.to_batches():
-                        self._check_cells(batch)
-                    advance(file.tell())
-                    yield table, ragged
-        except (pa.ArrowInvalid, UnicodeError) as error:
-            self._check_records()
-            raise DataError(f"Cannot read {self.path.name}: {error}") from None
+        with reading(self.path):
+            file, stream = self._open()
+            if not self._utf8:
+                stream = pa.transcoding_input_stream(stream, self.encoding, "utf-8")
+            above = "".join(islice(self._lines(), self.layout.start)).encode()
+            try:
+                if stream.read(len(above)) != above:  # a byte-order mark came first
+                    stream.read(len("\ufeff".encode()))
+                with progress(self.path.name, file.size()) as advance, stream:
+                    for table, ragged, simple in self._parser.tables(stream):
+                        for batch in [] if simple else table.to_batches():
+                            self._check_cells(batch)
+                        advance(file.tell())
+                        yield table, ragged
+            except (pa.ArrowInvalid, UnicodeError):
+                self._check_records()  # which may name the line
+                raise
 
     def _check_cells(self, batch: pa.RecordBatch) -> None:
         """Look closer at a file with a huge cell, or with a cell that may have swallowed rows."""

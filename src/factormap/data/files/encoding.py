@@ -1,46 +1,23 @@
 """The encoding of a text file."""
 
-import re
+import io
+from itertools import islice
+from json import detect_encoding as unicode_form
 
-import chardet
 import pyarrow as pa
+from rs_chardet import detect_rs_enc_name
 
-from factormap.data.files.options import option
-from factormap.errors import Note, listing
-
-ENCODINGS = [
-    "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman",
-    "cp932", "cp949", "gb18030", "big5", *(f"cp{page}" for page in range(1250, 1258)),
-]  # fmt: skip
-"""What spreadsheets save. Among all encodings, some rare one fits a lone accent best."""
-SAMPLE_BYTES, SEARCHED_MEGABYTES = 2**16, 32
+RUN, SEARCHED_RUNS, SAMPLED_RUNS = 2**14, 2048, 4
+CODECS = {"Shift_JIS": "cp932", "EUC-KR": "cp949", "Big5": "cp950", "windows-874": "cp874"}
+"""Python's names for what the detector, as browsers do, means by these."""
 
 
-def detect_encoding(stream: pa.NativeFile) -> tuple[str, list[Note]]:
-    sample = _telling_bytes(stream)
-    guess = chardet.detect(sample, max_bytes=SAMPLE_BYTES, include_encodings=ENCODINGS)
-    found = guess["encoding"] or "utf-8"
-    if found.lower().startswith("utf-8"):
-        return found, []
-    if found.lower().startswith("utf-"):
-        return found, [Note(f"Encoding: {found}.")]
-    # A few accents can fit several code pages, and only a reader can tell which is meant.
-    words = re.findall(r'[^\s,;|"]{1,30}', sample[:SAMPLE_BYTES].decode(found, "ignore"))
-    shown = listing(dict.fromkeys(word for word in words if not word.isascii()), 3)
-    remedy = f"if that is wrong, pass {option('encoding')}"
-    return found, [Note(f"Encoding: {found}, which gives {shown}; {remedy}.")]
-
-
-def _telling_bytes(stream: pa.NativeFile) -> bytes:
-    """ASCII says nothing of the encoding, so the sample is the first lines that are not."""
-    sample = rest = b""
-    for _ in range(SEARCHED_MEGABYTES):
-        if len(sample) >= SAMPLE_BYTES or not (block := rest + stream.read(2**20)):
-            break
-        if b"\0" in block and not sample:  # UTF-16, whose lines do not end on one byte
-            return bytes(block[:SAMPLE_BYTES])
-        end = max(block.rfind(b"\n"), block.rfind(b"\r")) + 1 or len(block)
-        block, rest = block[:end], block[end:]
-        if not block.isascii():
-            sample += b"".join(line for line in block.splitlines(True) if not line.isascii())
-    return sample
+def detect_encoding(stream: pa.NativeFile) -> str:
+    """A file may be huge, so the sample is its first runs of lines that are not ASCII."""
+    text = io.TextIOWrapper(stream, "latin-1", newline="")
+    runs = islice(iter(lambda: text.read(RUN) + text.readline(2**22), ""), SEARCHED_RUNS)
+    telling = (run for run in runs if not run.isascii() or "\0" in run)
+    sample = "".join(islice(telling, SAMPLED_RUNS)).encode("latin-1")
+    declared = unicode_form(sample)  # as in a browser, UTF-16 is told by its mark, not guessed
+    found: str = detect_rs_enc_name(sample) if declared == "utf-8" else declared
+    return CODECS.get(found, found)

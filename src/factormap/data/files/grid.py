@@ -25,6 +25,8 @@ class Grid(ABC):
 
     usual_mark: str | None = "."
     """The decimal mark to assume for 1.234, where nothing else in the file tells."""
+    quotes_text = False
+    """Whether gaps come as `cells.BARE_NA`, so that any other NA among text is a level."""
 
     def __init__(self, path: Path, options: Options, notes: list[Note]) -> None:
         self.path, self.options = path, options
@@ -135,7 +137,10 @@ class Grid(ABC):
 
     def _check_last_rows(self, tail: pa.Table, head: pa.Table) -> None:
         """Refuse a row of totals or a remark, which would otherwise be analysed as data."""
-        rows = [[cell.strip() for cell in row.values()] for row in tail[-LAST_ROWS:].to_pylist()]
+        rows = [
+            [cell.strip().strip("\u200b") for cell in row.values()]
+            for row in tail[-LAST_ROWS:].to_pylist()
+        ]
         whole = tail.num_rows == head.num_rows
         for i, row in enumerate(rows):
             below = rows[i + 1 :]

@@ -5,14 +5,18 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from factormap.data.files.cells import ABSENT
 from factormap.data.files.levels import fold
+from factormap.data.values import NUMBER
 
 FIGURE = re.compile(r"[\W_]*\d[\W\d]*(e[+-]?\d+|t[\W\d]+z?|[ap]m)?", re.IGNORECASE)
 """A number, date or time, however it is punctuated."""
 BAND = re.compile(r"\D?\d[\d,.]* ?([-–] ?\D?\d[\d,.]*|\+)")
 """A class such as 18-24 or 65+, whose neighbours may well be words."""
 YEAR = re.compile(r"(19|20)\d\d")
+NEGATION = re.compile(r"^(no[nt]?|pas)[\W_]+")
 GAPS = frozenset(ABSENT.to_pylist())
 IMPORT_ID = re.compile(r"""\{["']ImportId["']:""")
 QUALTRICS_FIGURES = {"StartDate", "EndDate", "RecordedDate", "Duration (in seconds)"}
@@ -91,6 +95,52 @@ def naming_score(row: Row, others: list[Row]) -> int:
         elif len(values) >= 8 and len(set(values)) <= len(values) / 4:
             scores.setdefault(name, 1)
     return sum(scores.values())
+
+
+def looks_like_data(names: Row, rows: list[Row], titled: bool) -> bool:
+    """Whether the cells of a header are like those under them."""
+    numbers: dict[int, list[float]] = {}
+    alike = unlike = 0
+    for j, name in enumerate(map(fold, names)):
+        if not name or name in GAPS:
+            continue
+        values = [cell for row in rows if (cell := row[j].strip().casefold()) and cell not in GAPS]
+        if not values:
+            continue
+        if NUMBER.fullmatch(name) and (own := [*map(float, filter(NUMBER.fullmatch, values))]):
+            numbers[j] = own
+        elif FIGURE.fullmatch(name):  # a date, a band or a decimal comma is known by its shape
+            shape, *shapes = (re.sub(r"-?\d+", "0", cell) for cell in [name, *values])
+            alike, unlike = alike + (shape in shapes), unlike + (shape not in shapes)
+        elif all(map(FIGURE.fullmatch, values)) and not any(map(BAND.fullmatch, values)):
+            return False
+        elif name not in values:
+            unlike += len(set(values)) <= len(values) / 2
+        else:  # a question may be answered by its own name: "lunch", or else "not lunch" or a gap
+            alike += any(NEGATION.sub("", value) != name for value in values)
+    if alike > unlike:
+        return True
+    return bool(numbers) and not _is_series(
+        [names[j] for j in numbers], [*numbers.values()], titled
+    )
+
+
+def _is_series(names: Row, columns: list[list[float]], titled: bool) -> bool:
+    """Whether numbers name their columns, as years, doses or the points of a scale do."""
+    if names == ["0"]:  # pandas calls a lone unnamed column 0
+        return True
+    heads = np.array(names, float)
+    steps = np.diff(heads)
+    low, high = np.array([(min(own), max(own)) for own in columns]).T
+    apart = np.mean((heads < 2 * low - high) | (heads > 2 * high - low)) > 0.5
+    if all(map(YEAR.fullmatch, names)) and (apart or (low < 1800).any()):
+        return True
+    # Two numbers are always in order: too little to go by, if the "title" may be the header.
+    shortest = 6 if any("." in name for name in names) else 3 if titled else 2
+    if len(names) < shortest or not ((steps > 0).all() or (steps < 0).all()):
+        return False
+    even = len(set(steps)) == 1 and (len(names) > 2 or (steps[0] == 1 and heads[0] in (0, 1)))
+    return bool(even or apart or len(names) >= 6)
 
 
 def _successive_years(cells: Row) -> bool:

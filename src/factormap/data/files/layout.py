@@ -6,12 +6,10 @@ from itertools import compress, islice, zip_longest
 from typing import NamedTuple
 from unicodedata import normalize
 
-import numpy as np
-
 from factormap.core.batch import Name
-from factormap.data.files.headers import YEAR, Header, naming_score, survey_header
+from factormap.data.files.headers import Header, looks_like_data, naming_score, survey_header
+from factormap.data.files.names import distinct
 from factormap.data.files.options import MOST_COLUMNS, Options, option
-from factormap.data.values import NUMBER
 from factormap.errors import DataError, Note, listing, plural
 
 TOP = 60
@@ -53,7 +51,8 @@ class Layout:
         top = self._top(records)
         count, header = self._find_header(top)
         self._titles, first, body = top[:count], top[count], top[count + header.rows :]
-        self.notes = [_titles_note(self._titles)] if self._titles else []
+        # A note goes into reports, so it does not say what the lines hold.
+        self.notes = [Note(f"Skipped {plural(count, 'line')} above the table.")] if count else []
         if header.tool:
             self.notes.append(
                 Note(f"Read {header.rows} rows as the header of a {header.tool} export.")
@@ -76,7 +75,9 @@ class Layout:
         if options.header is None and body and not header.tool:
             self._check_header(first, names, body, used)
             self._check_second_header(first, body)
-        self.columns = [name or f"Unnamed: {j}" for j, name in enumerate(names)]
+        self.columns, self.repeated = distinct(
+            [name or f"Unnamed: {j}" for j, name in enumerate(names)]
+        )
         self.unused = [j for j, name in enumerate(names) if not name and j not in used]
         """Columns with neither a name nor, in the first rows, a value."""
         self.index = [self.columns[j] for j in used[:1] if not names[j]]
@@ -100,6 +101,11 @@ class Layout:
         """The number of titles, and the header under them."""
         count = _count_titles(top) if self._options.skip is None else 0
         if self._options.header is False:
+            if count and len(top[count - 1].cells) == len(top[count].cells):
+                raise DataError(
+                    f"{self._file}, line {top[count - 1].line}: this may be a title, or a row with "
+                    f"gaps. Pass {option('skip', top[count - 1].last_line)} or {option('skip', 0)}."
+                )
             return count, Header([], rows=0)
         # SurveyMonkey's first row can be as empty as a title.
         for start in range(max(0, count - 2), count + 1):
@@ -129,9 +135,12 @@ class Layout:
             raise DataError(
                 f"{where}: the header has no name for column {listing(unnamed)}. If this line is "
                 f"a title, pass {option('skip', header.last_line)}; if it is the header, name "
-                f"those columns or pass {option('header', True)}."
+                f"those columns or pass {option('header', True)}; if it is data, pass "
+                f"{option('header', False)}."
             )
-        if _looks_like_data(names, body[0].cells, bool(self._titles)):
+        if looks_like_data(
+            names, [r.cells for r in body if r.cells != header.cells], bool(self._titles)
+        ):
             lone_column = f" For one column with decimal commas, pass {option('delimiter', ';')}."
             raise DataError(
                 f"{where}: the header ({listing(names)}) looks like data. Pass "
@@ -183,22 +192,3 @@ def _count_titles(top: list[Record]) -> int:
         if all_but_index or not (few or short):
             return count
     return 0
-
-
-def _titles_note(titles: list[Record]) -> Note:
-    texts = [record.cells[record.filled[0]] for record in titles]
-    return Note(f"Skipped {plural(len(titles), 'line')} above the header: {listing(texts)}.")
-
-
-def _looks_like_data(names: list[str], row: list[str], titled: bool) -> bool:
-    """Whether a header has numbers wherever the next row has, other than years or a series."""
-    numeric = [name for name, cell in zip(names, row, strict=True) if NUMBER.fullmatch(cell)]
-    if not numeric or not all(map(NUMBER.fullmatch, numeric)):
-        return False
-    if numeric == ["0"] or all(map(YEAR.fullmatch, numeric)):
-        return False  # pandas calls a lone unnamed column 0
-    steps = np.diff([float(name) for name in numeric])
-    in_order = (steps > 0).all() or (steps < 0).all()
-    # Two numbers are always in order: too little to go by, if the "title" may be the header.
-    shortest_series = 6 if any("." in name for name in numeric) else 3 if titled else 2
-    return not in_order or len(numeric) < shortest_series

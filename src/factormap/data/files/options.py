@@ -18,6 +18,7 @@ class Options:
     skip_footer: int | None = None
     header: bool | None = None
     dayfirst: bool | None = None
+    keep_na: bool | None = None
     sheet: str | int | None = None
 
     def __post_init__(self) -> None:

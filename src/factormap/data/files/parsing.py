@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from factormap.core.threads import in_order, thread_count
+from factormap.data.files.cells import BARE_NA
 from factormap.data.files.options import MOST_CELL_BYTES
 
 BLOCK = 4 * MOST_CELL_BYTES
@@ -36,6 +37,16 @@ class Dialect(NamedTuple):
     delimiter: str
     quote: str = '"'
     escape: str | None = None
+    aligned: bool = False
+    """Whether a run of spaces is one separator."""
+    quotes_text: bool = False
+    """Whether all text is quoted, as by R, so that an NA without quotation marks is a gap."""
+
+
+def squeezed(text: str, quote: str = '"') -> str:
+    """With one space between cells, and none around a line."""
+    spaced = re.sub(rf"((?<!\S){quote}[^{quote}]*{quote})|[ \t]+", lambda m: m[1] or " ", text)
+    return re.sub(r"(?<![^\r\n]) | (?![^\r\n])", "", spaced)
 
 
 class Parser:
@@ -49,7 +60,7 @@ class Parser:
         self._fresh = True
 
     def tables(self, stream: pa.NativeFile) -> Iterator[Parsed]:
-        marker = (self.dialect.delimiter * (len(self.columns) - 1) + MARKER).encode()
+        marker = (f"0{self.dialect.delimiter}" * (len(self.columns) - 1) + MARKER).encode()
         first_pass, self._fresh = self._fresh, False
 
         def attempt(numbered: tuple[int, bytearray]) -> tuple[bytearray, Parsed | Exception | None]:
@@ -75,7 +86,9 @@ class Parser:
 
     def _parse(self, block: bytearray) -> Parsed | Exception | None:
         """An error is returned, since a block that starts inside a cell may well have one."""
-        delimiter, quote, escape = self.dialect
+        delimiter, quote, escape, aligned, quotes_text = self.dialect
+        if aligned:
+            block = bytearray(squeezed(block.decode(), quote).encode())
         ragged, unquoted = [], escape is None and quote.encode() not in block
 
         def pass_over(row: csv.InvalidRow) -> str:
@@ -96,10 +109,18 @@ class Parser:
                     ignore_empty_lines=len(self.columns) > 1,  # a lone column's gaps are counted
                     invalid_row_handler=pass_over,
                 ),
-                csv.ConvertOptions(column_types=dict.fromkeys(self.columns, pa.string())),
+                csv.ConvertOptions(
+                    column_types=dict.fromkeys(self.columns, pa.string()),
+                    null_values=["NA"],
+                    strings_can_be_null=quotes_text,
+                    quoted_strings_can_be_null=False,
+                ),
             )
         except pa.ArrowInvalid as error:
             return cast(Exception, error)
+        if quotes_text:
+            filled = [own.fill_null(BARE_NA) if own.null_count else own for own in table.columns]
+            table = pa.table(filled, self.columns)
         sound = table.num_rows and table.column(len(self.columns) - 1)[-1].as_py() == MARKER
         return (
             Parsed(table[:-1], sum(ragged), unquoted and _has_short_lines(block)) if sound else None

@@ -5,16 +5,12 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
 
+from factormap.data.files import formats
 from factormap.data.files.options import Options
 from factormap.data.frames import Annotations
 from factormap.data.table import ANNOTATIONS, Table
 from factormap.errors import DataError, warn
-
-WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-LABELLED = (".sav", ".zsav", ".por", ".dta", ".sas7bdat", ".xpt")
-IPC = (".arrow", ".arrows", ".feather", ".ipc")
 
 
 def scan(path: str | os.PathLike[str], **options: Any) -> Table:
@@ -27,34 +23,34 @@ def scan(path: str | os.PathLike[str], **options: Any) -> Table:
         raise DataError(f"There is no file {os.fspath(path)!r}.")
     if not (file.is_file() or file.is_dir()):
         raise DataError(f"{os.fspath(path)!r} is a pipe or a device. Save it to a file first.")
-    table = _opened(file, chosen)
+    with formats.reading(file):
+        table = _opened(file, chosen)
     table.path = file
     return table
 
 
 def _opened(file: Path, chosen: Options) -> Table:
-    suffix = file.suffix.lower()
+    kind = formats.format_of(file)
     # Each format's library loads only when a file needs it.
-    try:
-        if file.is_dir() or suffix in (".parquet", ".pq", *IPC):
-            from factormap.data.files import columnar
+    if kind in (formats.PARQUET, formats.ARROW):
+        from factormap.data.files import columnar
 
-            return columnar.ipc(file) if suffix in IPC else columnar.parquet(file)
-        if suffix in LABELLED:
-            from factormap.data.files.labelled import LabelledTable
+        return columnar.ipc(file) if kind == formats.ARROW else columnar.parquet(file)
+    if kind == formats.LABELLED:
+        from factormap.data.files.labelled import LabelledTable
 
-            return LabelledTable(file, chosen)
-        from factormap.data.files.text import TextTable
+        return LabelledTable(file, chosen)
+    from factormap.data.files.text import TextTable
 
-        if suffix in WORKBOOKS:
-            from factormap.data.files.workbook import Sheet
+    if kind == formats.WORKBOOK:
+        from factormap.data.files.workbook import Sheet
 
-            return TextTable(Sheet(file, chosen))
+        return TextTable(Sheet(file, chosen))
+    if kind == formats.TEXT:
         from factormap.data.files.delimited import Delimited
 
         return TextTable(Delimited(file, chosen))
-    except (pa.ArrowException, OSError) as error:
-        raise DataError(f"Cannot read {file.name}: {error}") from error
+    raise DataError(f"{file.name} seems to be {kind}. Save its table as .csv or .xlsx.")
 
 
 def read(
@@ -67,6 +63,7 @@ def read(
     skip_footer: int | None = None,
     header: bool | None = None,
     dayfirst: bool | None = None,
+    keep_na: bool | None = None,
     sheet: str | int | None = None,
 ) -> pd.DataFrame:
     """Read a CSV, Excel, OpenDocument, Parquet, Arrow, SPSS, Stata or SAS file.
@@ -86,6 +83,8 @@ def read(
         False if the first row is data.
     dayfirst : bool, optional
         Whether 01/02/2024 is the first of February.
+    keep_na : bool, optional
+        Whether an unquoted NA among text is a level, such as Namibia, and not a gap.
     sheet : str or int, optional
         A workbook's sheet, by name or counting from 1.
 

@@ -1,5 +1,6 @@
 """How a column of text cells is spelt: which reading fits all of it, and whether two do."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -25,6 +26,8 @@ PLAIN = f"^(?:{NUMBER.pattern})$"
 MARKS, ORDERS = frozenset({".", ","}), frozenset({"dmy", "mdy"})
 RIVALS = {".": ",", ",": ".", "dmy": "mdy", "mdy": "dmy"}
 """Readings that can fit the same cell and give it different values."""
+PLACE_CODE = re.compile("[A-Z]{2}")
+REGION = re.compile("(?i)emea|apac|apj|latam|eu|europe|asia|africa|oceania")
 NO_TALLIES = pa.schema({"spelling": pa.string(), "rows": pa.int64()}).empty_table()
 
 
@@ -99,6 +102,13 @@ class Evidence:
         for level, rows in zip(*self.tallies.to_pydict().values(), strict=True):
             levels[level] += rows
         return levels
+
+    @cached_property
+    def names_places(self) -> bool:
+        """Whether an NA among these cells could be Namibia, or North America."""
+        others = [level for level in self.tallies["spelling"][:300].to_pylist() if level != "NA"]
+        codes = sum(bool(PLACE_CODE.fullmatch(level)) for level in others)
+        return 2 * codes > len(others) or any(map(REGION.fullmatch, others))
 
     def awaits_habit(self, options: Options, habits: set[str]) -> bool:
         """Whether two readings differ, and neither an option nor another column has chosen yet."""

@@ -5,6 +5,7 @@ that pass: it goes by the first rows, checks every chunk against them, and if on
 whole file looked at and starts again.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from itertools import chain
@@ -19,6 +20,7 @@ from factormap.data.arrow import ArrowTable, regrouped
 from factormap.data.files import cells
 from factormap.data.files.grid import Grid
 from factormap.data.files.levels import MERGED, chosen_spellings, described, fold, respellings
+from factormap.data.files.options import option
 from factormap.data.files.spelling import MARKS, RIVALS, Evidence, Spelling
 from factormap.data.table import Chunk, Expectations, MisjudgedError, Table
 from factormap.data.values import MANY_STRINGS, Type, Values, as_dictionary, decode, to_frame
@@ -30,6 +32,8 @@ HEAD = 2048
 """The rows by which a longer file is judged."""
 FEW_VALUES = 256
 """A column with no more distinct values than this is converted through its dictionary."""
+ITEM = r"^(\d+\.([1-9]|[1-4]\d))?$"
+"""An item's number, such as 2.9 or 2.10, or a gap. Measurements also end in .0, .05 or .75."""
 
 REMARKS = {
     ",": "Read with decimal commas",
@@ -43,7 +47,9 @@ class TextTable(Table):
         self._grid, names = grid, grid.names
         super().__init__(list(names), [Type.EMPTY] * len(names))
         self.saved_index, self.titles = grid.layout.index, grid.layout.labels
+        self.repeated = grid.layout.repeated
         self._expected = Expectations()
+        self._twice: dict[Name, bool] = {}
         self._gaps: dict[Name, set[str]] = defaultdict(set)
         tables, kept, count = grid.tables(), [], 0
         while count <= SHORT_FILE and (table := next(tables, None)) is not None:
@@ -98,26 +104,55 @@ class TextTable(Table):
             spelling = Spelling.of(evidence, grid.options, habits, grid.usual_mark)
             interpreted = spelling.doubt or (evidence.odd and spelling.type is Type.NUMBER)
             labels = name in expected.categorical or name == expected.index
-            if name in expected.levels or (interpreted and labels):
+            if (
+                name in expected.levels
+                or (interpreted and labels)
+                or (spelling.reading in MARKS and self._holds_codes(name, labels))
+            ):
                 spelling = Spelling("text")
             self._spellings[name], self.types[name] = spelling, spelling.type
             if spelling.reading == "text" and name != expected.index:
                 chosen = chosen_spellings(evidence.levels, expected.levels.get(name, []))
                 if chosen is not None:
-                    self._levels[name] = chosen
+                    self._levels[name] = chosen | ({"na": ""} if "NA" in evidence.absent else {})
+
+            if spelling.reading == "text" and "NA" in evidence.absent and self._may_keep_na(name):
+                self._dependent |= {name} if len(self._settled) < len(self.names) else set()
+
+    def _holds_codes(self, name: Name, labels: bool) -> bool:
+        """Whether decimals that label rows, or look like items, tell 1.1 from 1.10."""
+        head = self._head.column(name)
+        if not labels:
+            if name in self._expected.numeric or self._grid.options.decimal:
+                return False
+            if not all(re.match(ITEM, cell) or "NA" in cell for cell in head[:8].to_pylist()):
+                return False
+            cells_ = cells.tidy(pc.unique(head)).drop_null()
+            items = cells_.filter(pc.invert(cells.is_absent(cells_)))
+            if (
+                pc.match_substring_regex(items, ITEM).false_count
+                or not pc.ends_with(items, ".1").true_count
+            ):
+                return False
+        if name not in self._twice:
+            parts = [pc.unique(table.column(name)) for table in self._tables()]
+            text = cells.tidy(pc.unique(pa.chunked_array(parts))).drop_null()
+            padded = text.filter(pc.match_substring_regex(text, r"[.,]\d*[1-9]0+$"))
+            self._twice[name] = pc.is_in(pc.utf8_rtrim(padded, "0"), text).true_count > 0
+        return self._twice[name]
+
+    def _tables(self) -> Iterator[pa.Table]:
+        yield self._head  # often all that the caller wants
+        skipped = self._head.num_rows
+        for table in [] if self.rows else self._grid.tables():
+            yield table[min(skipped, table.num_rows) :]
+            skipped = max(0, skipped - table.num_rows)
 
     def chunks(self, names: list[Name], rows: int) -> Iterator[Chunk]:
-        def tables() -> Iterator[pa.Table]:
-            yield self._head  # often all that the caller wants
-            skipped = self._head.num_rows
-            for table in [] if self.rows else self._grid.tables():
-                yield table[min(skipped, table.num_rows) :]
-                skipped = max(0, skipped - table.num_rows)
-
         if self.guesses:  # converting is half the work, which even a modest file should share out
             rows = min(rows, max(2**20 // max(len(names), 1), 8192))
         offset = 0
-        for table in regrouped(tables(), rows, names):
+        for table in regrouped(self._tables(), rows, names):
             yield Chunk(_Converting(table, self, offset), slice(0, table.num_rows), offset)
             offset += table.num_rows
 
@@ -140,13 +175,44 @@ class TextTable(Table):
         if castable and (plain := cells.plain_numbers(column, spelling.reading != ".")) is not None:
             return plain
         if not few and spelling.reading == "text" and name not in self._levels:
-            return cells.tidy(column.combine_chunks())
+            return self._words(name, column.combine_chunks())
         coded = as_dictionary(column)
-        indices, text = coded.indices, cells.tidy(coded.dictionary)
-        values = self._merged(name, text) if spelling.reading == "text" else self._read(name, text)
+        indices, text = coded.indices, coded.dictionary
+        if spelling.reading == "text":
+            values = self._merged(name, self._words(name, text))
+        else:
+            values = self._read(name, cells.tidy(text))
         if few or spelling.reading == "text":
             return pa.DictionaryArray.from_arrays(indices, values, safe=False)
         return values.take(indices)
+
+    def _words(self, name: Name, raw: pa.Array) -> pa.Array:
+        """Tidy text, with a gap for an NA that stands for one."""
+        text = cells.tidy(raw)
+        found = pc.equal(raw, cells.BARE_NA) if self._grid.quotes_text else pc.equal(text, "NA")
+        if not found.true_count or self._keeps_na(name):
+            return text
+        self._gaps[name].add("NA")
+        return cells.where(pc.invert(found), text)
+
+    def _may_keep_na(self, name: Name) -> bool:
+        """Whether only the file's other columns can tell what NA means in this one."""
+        told = self._grid.quotes_text or self._grid.options.keep_na is not None
+        known = name == self._expected.index or "NA" in self._expected.levels.get(name, [])
+        return not (told or known) and self._evidence[name].names_places
+
+    def _keeps_na(self, name: Name) -> bool:
+        if (chosen := self._grid.options.keep_na) is not None or self._grid.quotes_text:
+            return bool(chosen)
+        if not self._may_keep_na(name):
+            return name == self._expected.index or "NA" in self._expected.levels.get(name, [])
+        self._check(name, False)
+        if any("NA" in own.absent and not own.names_places for own in self._evidence.values()):
+            raise DataError(
+                f"{self._grid.place(str(name), 'NA')}: 'NA' may be a place, or a gap as it is in "
+                f"other columns. Pass {option('keep_na', True)} or {option('keep_na', False)}."
+            )
+        return True
 
     def _stays_text(self, name: Name, column: pa.ChunkedArray) -> bool:
         """First rows may hold nothing but gaps, or too many levels for them to have recurred."""
@@ -181,7 +247,7 @@ class TextTable(Table):
         spelt = text.to_pylist()
         merged = [level and known.setdefault(fold(level), level) for level in spelt]
         self._check(name, merged == spelt)  # which spelling is the commonest is not known yet
-        return pa.array(merged, pa.string())
+        return pa.array([new or old for new, old in zip(merged, spelt, strict=True)], pa.string())
 
     def _check(self, name: Name, as_foreseen: bool) -> None:
         """Give up a guess that a chunk has proved wrong."""
@@ -189,11 +255,13 @@ class TextTable(Table):
             raise MisjudgedError(f"Column {name!r} is not spelt as its first rows are.")
 
     def notes(self, names: Collection[Name]) -> list[Note]:
+        """Notes go into reports and saved models, so they quote no cell but a level or a gap."""
+        read: dict[str, list[Name]] = defaultdict(list)
         found: dict[str, dict[Name, str]] = defaultdict(dict)
         for name in (name for name in self.names if name in names):
             reading, evidence = self._spellings[name].reading, self._evidence[name]
             if reading in REMARKS or (self.types[name] is Type.NUMBER and evidence.odd):
-                found[REMARKS.get(reading, "Read as numbers")][name] = _example(evidence, reading)
+                read[REMARKS.get(reading, "Read as formatted numbers")].append(name)
             if self._gaps.get(name):
                 found["Read as missing"][name] = listing(sorted(self._gaps[name]))
             chosen = self._levels.get(name)
@@ -202,7 +270,7 @@ class TextTable(Table):
         skipped = [
             Note(f"Skipped {plural(n, what)}.", True) for what, n in self._grid.dropped.items()
         ]
-        return [*self._grid.notes, *skipped, *(note(lead, items) for lead, items in found.items())]
+        return [*self._grid.notes, *skipped, *(note(*line) for line in (read | found).items())]
 
     def to_pandas(self) -> pd.DataFrame:
         def decoded(chunk: Chunk) -> pa.Table:
@@ -220,13 +288,6 @@ def _evidence(sample: pa.Table) -> Iterator[Evidence]:
     columns = sample.columns
     shares = ranges(len(columns), 4 * len(columns) * sample.num_rows)  # text is slower than numbers
     return chain(*in_threads(lambda share: [*map(Evidence.of, columns[share])], shares))
-
-
-def _example(evidence: Evidence, reading: str) -> str:
-    """A cell and its value, so that a wrong mark, order or century shows in the note."""
-    cell = evidence.odd or next(level for level in evidence.levels if level not in evidence.absent)
-    value = cells.READINGS[reading](pa.array([cell]))[0].as_py()
-    return f"{cell} is {value:g}" if reading in MARKS else f"{cell} is {value:%Y-%m-%d}"
 
 
 class _Converting(ArrowTable):

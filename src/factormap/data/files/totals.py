@@ -12,10 +12,12 @@ from factormap.data.files import cells
 LAST_ROWS = 8
 """At the foot of a table, a word is reason enough to doubt a row."""
 TOTALS = re.compile(
-    r"((grand |sub)?totals?|totale|totaux|sum|summe|somme|gesamt\w*|insgesamt|ensemble"
-    r"|mean|mittelwert)( \w+)?:?",
+    r"((grand |sub)?totals?|totale|totaux|sum|summe|somme|gesamt(summe|ergebnis)?|insgesamt"
+    r"|ensemble|mean|mittelwert)( (g[eé]n[eé]rale?|all|sample|respondents|population|values?))?:?",
     re.IGNORECASE,
 )
+TOTAL_OF = re.compile(rf"({TOTALS.pattern}) \w+:?|gesamt\w+:?", re.IGNORECASE)
+"""Total sales may be a sum, and Total refreshment a trait: only their amounts tell."""
 REMARK = re.compile(
     r"[*#©]|n ?=|base ?:|(source|note|quelle|anmerkung|champ|lecture|exported|generated)s?\b",
     re.IGNORECASE,
@@ -39,13 +41,27 @@ def footer_kind(row: list[str], head: pa.Table, last: bool) -> str | None:
     j = next((j for j, cell in enumerate(row) if cell), 0)
     label, rest = row[j], row[j + 1 :]
     amounts = any(re.search(r"\d", cell) for cell in rest)
+    named = TOTALS.fullmatch(label) or (TOTAL_OF.fullmatch(label) and _sums_up(row, j, head))
     if j == 0 and rest and not any(rest) and REMARK.match(label):
         kind = "a remark"
-    elif (TOTALS.fullmatch(label) and (amounts or not any(rest))) or (last and _ends_in_sums(head)):
+    elif (named and (amounts or not any(rest))) or (last and _ends_in_sums(head)):
         kind = "a row of totals"
     else:
         return None
     return None if _is_level(label, head.column(j)) else kind
+
+
+def _sums_up(row: list[str], j: int, head: pa.Table) -> bool:
+    """Whether most amounts after the label in column j are their column's mean, or dwarf it."""
+    others = head.filter(pc.not_equal(pc.utf8_trim_whitespace(head.column(j)), row[j]))
+    votes = []
+    for cell, column in list(zip(row, others.columns, strict=True))[j + 1 :][:SUMMED_COLUMNS]:
+        mark = "," if re.search(r",(?!\d{3}\b)", cell) else "."
+        if len(column) and (amount := _numbers(pa.chunked_array([[cell]]), mark)[0]):
+            numbers = _numbers(column, mark)
+            beyond = abs(amount) > max(1.25 * np.abs(numbers).max(), abs(numbers.sum()) / 2)
+            votes.append(beyond or np.isclose(amount, numbers.mean(), rtol=0.01))
+    return not votes or 2 * sum(votes) > len(votes)
 
 
 def _is_level(label: str, column: pa.ChunkedArray) -> bool:

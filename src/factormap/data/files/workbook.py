@@ -3,35 +3,60 @@
 import datetime as dt
 from collections.abc import Iterator
 from pathlib import Path
+from xml.etree import ElementTree
+from zipfile import ZipFile
 
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from factormap.data.files.grid import Grid
 from factormap.data.files.layout import Record
 from factormap.data.files.options import Options, option
 from factormap.data.values import label
-from factormap.errors import DataError, Note, listing, suggestion
+from factormap.errors import DataError, Note, suggestion
+
+Area = tuple[tuple[int, int], tuple[int, int]]
+"""The row and column of a first cell, and of a last."""
+TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
 class Sheet(Grid):
     """Cells become text, because a sheet mixes them: numbers typed as text, titles, totals."""
 
     def __init__(self, path: Path, options: Options) -> None:
-        try:
-            with CalamineWorkbook.from_path(path) as workbook:
-                name, others = _choose(workbook, options.sheet)
-                rows = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(
-                    skip_empty_area=False
-                )
-        except CalamineError as error:
-            raise DataError(f"Cannot read {path.name} as a workbook: {error}") from error
+        # Given an open file, calamine goes by the content and not by the name.
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
+            name, others = _choose(workbook, options.sheet)
+            try:
+                sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
+                merged = sheet.merged_cell_ranges
+            except MergedCellsNotSupported:
+                sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+                merged = list(_spans(path, workbook.sheet_names.index(name)))
+            rows = sheet.to_python(skip_empty_area=False)
         mark = options.decimal or "."
         self._rows = [
             [cell if type(cell) is str else _text(cell, mark) for cell in row] for row in rows
         ]
-        text = f"Read the sheet {name!r}. Choose {listing(others)} with {option('sheet')}."
+        # A title is known by being narrow, so cells spread sideways only under the header.
+        self._spread([(first, (last[0], first[1])) for first, last in merged])
+        text = (
+            f"Read the sheet {name!r}, of {len(others) + 1}. Choose another with {option('sheet')}."
+        )
         super().__init__(path, options, [Note(text)] if others else [])
+        self._spread([area for area in merged if area[0][0] >= self.layout.start])
+
+    def _spread(self, merged: list[Area]) -> None:
+        """Give each cell of a merged area its value, except in a row that holds nothing else."""
+        for (top, left), (bottom, right) in merged:
+            for row in self._rows[top : bottom + 1]:
+                if left < len(row) and (any(row[:left]) or any(row[right + 1 :])):
+                    row[left : right + 1] = [self._rows[top][left]] * len(row[left : right + 1])
 
     def records(self) -> Iterator[Record]:
         return (Record(line, line, row) for line, row in enumerate(self._rows, 1))
@@ -40,6 +65,31 @@ class Sheet(Grid):
         if body := self._rows[self.layout.start :]:
             columns = [pa.array(column, pa.string()) for column in zip(*body, strict=True)]
             yield pa.table(columns, self.layout.columns), 0
+
+
+def _spans(path: Path, sheet: int) -> Iterator[Area]:
+    """The merged areas of an OpenDocument sheet, which calamine does not give."""
+
+    def number(element: ElementTree.Element, name: str) -> int:
+        return int(element.get(f"{TABLE}number-{name}", 1))
+
+    with ZipFile(path) as archive:
+        content = archive.read("content.xml")
+    if b"-spanned" not in content:
+        return
+    i = 0
+    for row in (
+        ElementTree.fromstring(content)
+        .findall(f"*/*/{TABLE}table")[sheet]
+        .iter(f"{TABLE}table-row")
+    ):
+        j = 0
+        for cell in row:
+            height, width = number(cell, "rows-spanned"), number(cell, "columns-spanned")
+            if height * width > 1:
+                yield (i, j), (i + height - 1, j + width - 1)
+            j += number(cell, "columns-repeated")
+        i += number(row, "rows-repeated")
 
 
 def _choose(workbook: CalamineWorkbook, wanted: str | int | None) -> tuple[str, list[str]]:
