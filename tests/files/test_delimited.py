@@ -200,7 +200,7 @@ def test_limits_name_the_column(file):
 
 def test_a_new_file_is_read_as_the_model_read_its_own(file):
     table = survey().assign(code=["01", "NA", "9X", "2"] * 50).replace("a", "Yes")
-    model = fm.MCA().fit(fm.scan(file(text(table)), keep_na=True))
+    model = fm.MCA().fit(fm.scan(file(text(table)), keep_na="code"))
     rows = table[table.code.isin(["NA", "2"])]
     new = file(text(rows.replace("Yes", "yes")), "new.csv")
     assert_close(model.transform(new), model.transform(rows))

@@ -66,7 +66,7 @@ def test_r_quotes_namibia_and_not_its_gaps(file, mark, above):
     path = file("\n".join(rows).replace(",", mark), "a.txt")
     frame = fm.read(path)[above:]
     assert (cells(frame.code), cells(frame.n)) == (["ZA", "NA", None, "FR"], [1, 2, None, 3])
-    assert cells(fm.read(path, keep_na=True).code[above:]) == ["ZA", "NA", "NA", "FR"]
+    assert cells(fm.read(path, keep_na=["code"]).code[above:]) == ["ZA", "NA", "NA", "FR"]
 
 
 @pytest.mark.parametrize("rows", [200, LONG + 200])
@@ -88,8 +88,21 @@ def test_na_among_places_is_one_unless_it_is_a_gap_elsewhere(file, others, above
     for use in fm.read, fm.FAMD().fit:
         with pytest.raises(fm.DataError, match="column 'place'.*--keep-na"):
             use(path)
-    assert fm.read(path, keep_na=True).place.iloc[-2] == "NA"
+    assert fm.read(path, keep_na="place").place.iloc[-2] == "NA"
     assert pd.isna(fm.read(path, keep_na=False).place.iloc[-2])
+
+
+def test_a_quoted_na_among_bare_words(file):
+    frame = fm.read(file('code,said\nZA,yes\n"NA",NA\nNA,no\n'))
+    assert (cells(frame.code), cells(frame.said)) == (["ZA", "NA", None], ["yes", None, "no"])
+
+
+def test_na_is_kept_in_the_columns_that_are_named(file):
+    path = file("code,said\nZA,yes\nNA,NA\nFR,no\n")
+    frame = fm.read(path, keep_na="code")
+    assert (cells(frame.code), cells(frame.said)) == (["ZA", "NA", "FR"], ["yes", None, "no"])
+    with pytest.raises(fm.DataError, match="Did you mean 'code'"):
+        fm.read(path, keep_na="cod")
 
 
 HEADERLESS = {
@@ -142,6 +155,11 @@ def test_aligned_columns(file, name, copies):
     assert frame.to_dict("list") == {name: own * copies for name, own in expected.items()}
 
 
+def test_a_tab_among_aligned_columns(file):
+    path = file('18.0   8\t"chevy malibu"\n 9.5   4\t"amc"\n16.0  12\t"ford"\n', "a.data")
+    assert fm.read(path, header=False).iloc[0].tolist() == [18, 8, "chevy malibu"]
+
+
 def test_two_spaces_around_an_empty_cell(file):
     frame = fm.read(file("a b c\n1  3\n4 5 6\n7 8 9\n", "a.txt"))
     assert cells(frame.b) == [None, 5, 8]
@@ -163,6 +181,8 @@ def test_distinct_levels_stay_distinct(file, levels, above):
     path = file(table.to_csv(index=False))
     assert fm.read(path).v.tolist() == column
     model = fm.MCA(categorical=["v"]).fit(path)
+    for data in path, fm.read(path):
+        assert len(fm.FAMD().fit(data).categories_.counts["v"]) == len(levels)
     assert model.categories_.counts["v"].to_dict() == table.v.value_counts().to_dict()
     first = file(table[:1].to_csv(index=False), "first.csv")
     assert_close(model.transform(first), model.transform(table[:1]))

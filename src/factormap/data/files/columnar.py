@@ -26,13 +26,13 @@ NO_KEY = "__HIVE_DEFAULT_PARTITION__"
 
 
 class _File(ArrowStream):
-    def __init__(self, path: Path, schema: pa.Schema, scan: Scan) -> None:
+    def __init__(self, path: Path, schema: pa.Schema, stored: list[str], scan: Scan) -> None:
         def guarded(names: list[Name], size: int) -> Iterator[pa.Table]:
             with reading(path):
                 yield from scan(names, size)
 
         super().__init__(schema, guarded)
-        self._path = path
+        self._path, self.repeated = path, distinct(stored)[1]
 
     def to_pandas(self) -> pd.DataFrame:
         with reading(self._path):
@@ -159,8 +159,8 @@ def parquet(path: Path) -> ArrowStream:
                     advance(done := done + table.num_rows)
                     yield table
 
-    table = _File(path, schema, scan)
-    table.rows, table.repeated = rows, distinct(footers[0][1].names)[1]
+    table = _File(path, schema, footers[0][1].names, scan)
+    table.rows = rows
     return table
 
 
@@ -195,6 +195,4 @@ def ipc(path: Path) -> ArrowStream:
                     batch.validate(full=True)  # the reader takes offsets and text on trust
                     yield batch.rename_columns([schema[j].name for j in places])
 
-    table = _File(path, schema, scan)
-    table.repeated = distinct(stored.names)[1]
-    return table
+    return _File(path, schema, stored.names, scan)

@@ -22,6 +22,9 @@ from factormap.data.files.progress import progress
 from factormap.errors import DataError, Note
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
+QUOTED = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*(?:"|$)', re.DOTALL)
+QUOTED_WORD = re.compile(r'(?<![^\s,;|])"[\w.]*"(?![^\s,;|])')
+"""A cell that needs no quotation marks, and has them."""
 csv.field_size_limit(max(csv.field_size_limit(), 2 * BLOCK))
 
 
@@ -73,6 +76,8 @@ class Delimited(Grid):
             runs and not re.search("[,;\t|]", sample)
         ):
             delimiters.append(" ")
+            if re.search(r"\d  +\d", sample):  # a tab among aligned numbers only pads
+                sample = sample.replace("\t", " ")
             if runs:
                 sample = re.sub(r"(?m)^ +| +$|( ) +", r"\1", sample)
         if not sample.strip() or not any(mark in sample for mark in [*delimiters[1:], "'", "\\"]):
@@ -96,14 +101,13 @@ class Delimited(Grid):
         return tight != lines and (len(single) > 1 or len(runs) == 1)
 
     def _quotes_text(self, lines: list[str]) -> bool:
-        """Whether some word is quoted for no reason, and no word under the header is bare."""
+        """Whether an NA is quoted; or else some word is, and none under the header is bare."""
         text = "".join(lines)
-        if '"' not in text or not re.search(r'(?<![^\s,;|])"[\w.]*"(?![^\s,;|])', text):
+        if '"' not in text or not QUOTED_WORD.search(text):
             return False
-        bare = re.sub(
-            r'"(?:[^"\\]|\\.)*(?:"|$)', "", "".join(lines[self.layout.start :]), flags=re.S
-        )
-        return set(re.findall(r"\b[^\W\d]\w*", bare)) <= {"NA", "NaN", "Inf", "TRUE", "FALSE"}
+        bare = QUOTED.sub("", "".join(lines[self.layout.start :]))
+        unquoted = set(re.findall(r"\b[^\W\d]\w*", bare)) - {"NA", "NaN", "Inf", "TRUE", "FALSE"}
+        return not unquoted or bool(re.search(r'(?<!")"NA"(?!")', text))
 
     def _check_split(self) -> None:
         """Refuse a column that holds a separator in its name and in each of its first cells."""

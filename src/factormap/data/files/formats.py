@@ -1,6 +1,7 @@
 """What kind of file a path holds, and what to say when its reader's library fails."""
 
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,6 +11,7 @@ from factormap.errors import DataError
 TEXT, WORKBOOK, PARQUET, ARROW = "delimited text", "a workbook", "Parquet", "an Arrow file"
 LABELLED = "an SPSS, Stata or SAS file"
 SUFFIXES = {
+    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], WORKBOOK),
     **dict.fromkeys([".parquet", ".pq"], PARQUET),
     **dict.fromkeys([".arrow", ".arrows", ".feather", ".ipc"], ARROW),
     **dict.fromkeys([".sav", ".zsav", ".por", ".dta", ".sas7bdat", ".xpt"], LABELLED),
@@ -30,7 +32,9 @@ def format_of(path: Path) -> str:
     with path.open("rb") as file:
         start = file.read(256)
     signed = (kind for kind, signature in SIGNATURES.items() if re.match(signature, start))
-    return next(signed, SUFFIXES.get(path.suffix.lower(), TEXT))
+    named = SUFFIXES.get(path.suffix.lower(), TEXT)
+    textual = b"\0" not in start or start.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+    return next(signed, TEXT if textual and named == WORKBOOK else named)
 
 
 @contextmanager

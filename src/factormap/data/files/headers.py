@@ -139,7 +139,8 @@ def _is_series(names: Row, columns: list[list[float]], titled: bool) -> bool:
     shortest = 6 if any("." in name for name in names) else 3 if titled else 2
     if len(names) < shortest or not ((steps > 0).all() or (steps < 0).all()):
         return False
-    even = len(set(steps)) == 1 and (len(names) > 2 or (steps[0] == 1 and heads[0] in (0, 1)))
+    recur = all(head in own for head, own in zip(heads, columns, strict=True))
+    even = len(set(steps)) == 1 and (len(names) > 2 or (set(heads) <= {0, 1, 2} and not recur))
     return bool(even or apart or len(names) >= 6)
 
 

@@ -1,6 +1,8 @@
 """What a user can say about a file, where the file itself is ambiguous."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Literal
 
 from factormap.data.settings import check_choice, check_count
 from factormap.errors import DataError
@@ -18,7 +20,7 @@ class Options:
     skip_footer: int | None = None
     header: bool | None = None
     dayfirst: bool | None = None
-    keep_na: bool | None = None
+    keep_na: Collection[str] | Literal[False] | None = None
     sheet: str | int | None = None
 
     def __post_init__(self) -> None:
@@ -30,6 +32,10 @@ class Options:
             raise DataError(
                 f"The delimiter is one plain character, or 'tab'; got {self.delimiter!r}."
             )
+        if isinstance(self.keep_na, str):
+            object.__setattr__(self, "keep_na", [self.keep_na])
+        if self.keep_na and not isinstance(self.keep_na, Collection):
+            raise DataError("`keep_na` names the columns in which NA is a level.")
         if self.decimal is not None:
             check_choice("decimal", self.decimal, [".", ","])
         for name in ("skip", "skip_footer"):

@@ -1,8 +1,9 @@
 """One reader for every kind of file."""
 
 import os
+from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -63,7 +64,7 @@ def read(
     skip_footer: int | None = None,
     header: bool | None = None,
     dayfirst: bool | None = None,
-    keep_na: bool | None = None,
+    keep_na: Collection[str] | Literal[False] | None = None,
     sheet: str | int | None = None,
 ) -> pd.DataFrame:
     """Read a CSV, Excel, OpenDocument, Parquet, Arrow, SPSS, Stata or SAS file.
@@ -83,8 +84,8 @@ def read(
         False if the first row is data.
     dayfirst : bool, optional
         Whether 01/02/2024 is the first of February.
-    keep_na : bool, optional
-        Whether an unquoted NA among text is a level, such as Namibia, and not a gap.
+    keep_na : str, list of str or False, optional
+        The columns in which an unquoted NA is a level, such as Namibia. In others it is a gap.
     sheet : str or int, optional
         A workbook's sheet, by name or counting from 1.
 

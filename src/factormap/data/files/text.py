@@ -8,7 +8,7 @@ whole file looked at and starts again.
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from itertools import chain
+from itertools import chain, islice
 
 import pandas as pd
 import pyarrow as pa
@@ -24,7 +24,7 @@ from factormap.data.files.options import option
 from factormap.data.files.spelling import MARKS, RIVALS, Evidence, Spelling
 from factormap.data.table import Chunk, Expectations, MisjudgedError, Table
 from factormap.data.values import MANY_STRINGS, Type, Values, as_dictionary, decode, to_frame
-from factormap.errors import DataError, Note, listing, note, plural
+from factormap.errors import DataError, Note, listing, note, plural, suggestion
 
 SHORT_FILE = 16_384
 """A file of no more rows than this is kept, and so known whole."""
@@ -47,6 +47,8 @@ class TextTable(Table):
         self._grid, names = grid, grid.names
         super().__init__(list(names), [Type.EMPTY] * len(names))
         self.saved_index, self.titles = grid.layout.index, grid.layout.labels
+        for name in set(grid.options.keep_na or ()) - set(names):
+            raise DataError(f"`keep_na`: there is no column {name!r}. {suggestion(name, names)}")
         self.repeated = grid.layout.repeated
         self._expected = Expectations()
         self._twice: dict[Name, bool] = {}
@@ -104,13 +106,13 @@ class TextTable(Table):
             spelling = Spelling.of(evidence, grid.options, habits, grid.usual_mark)
             interpreted = spelling.doubt or (evidence.odd and spelling.type is Type.NUMBER)
             labels = name in expected.categorical or name == expected.index
-            if (
-                name in expected.levels
-                or (interpreted and labels)
-                or (spelling.reading in MARKS and self._holds_codes(name, labels))
-            ):
+            as_text = name in expected.levels or (interpreted and labels)
+            codes = not as_text and spelling.reading in MARKS and self._holds_codes(name, labels)
+            if as_text or codes:
                 spelling = Spelling("text")
-            self._spellings[name], self.types[name] = spelling, spelling.type
+            self._spellings[name] = spelling
+            # Text that looks like numbers would be taken for them again.
+            self.types[name] = Type.CATEGORY if codes and not labels else spelling.type
             if spelling.reading == "text" and name != expected.index:
                 chosen = chosen_spellings(evidence.levels, expected.levels.get(name, []))
                 if chosen is not None:
@@ -125,10 +127,11 @@ class TextTable(Table):
         if not labels:
             if name in self._expected.numeric or self._grid.options.decimal:
                 return False
-            if not all(re.match(ITEM, cell) or "NA" in cell for cell in head[:8].to_pylist()):
+            first = (cell.as_py() for cell in islice(head, 8))
+            if not all(re.match(ITEM, cell) or "NA" in cell for cell in first):
                 return False
-            cells_ = cells.tidy(pc.unique(head)).drop_null()
-            items = cells_.filter(pc.invert(cells.is_absent(cells_)))
+            spelt = cells.tidy(pc.unique(head)).drop_null()
+            items = spelt.filter(pc.invert(cells.is_absent(spelt)))
             if (
                 pc.match_substring_regex(items, ITEM).false_count
                 or not pc.ends_with(items, ".1").true_count
@@ -189,6 +192,8 @@ class TextTable(Table):
     def _words(self, name: Name, raw: pa.Array) -> pa.Array:
         """Tidy text, with a gap for an NA that stands for one."""
         text = cells.tidy(raw)
+        if name in self._settled and "NA" not in self._evidence[name].absent:
+            return text
         found = pc.equal(raw, cells.BARE_NA) if self._grid.quotes_text else pc.equal(text, "NA")
         if not found.true_count or self._keeps_na(name):
             return text
@@ -203,14 +208,14 @@ class TextTable(Table):
 
     def _keeps_na(self, name: Name) -> bool:
         if (chosen := self._grid.options.keep_na) is not None or self._grid.quotes_text:
-            return bool(chosen)
+            return name in (chosen or ())
         if not self._may_keep_na(name):
             return name == self._expected.index or "NA" in self._expected.levels.get(name, [])
         self._check(name, False)
         if any("NA" in own.absent and not own.names_places for own in self._evidence.values()):
             raise DataError(
                 f"{self._grid.place(str(name), 'NA')}: 'NA' may be a place, or a gap as it is in "
-                f"other columns. Pass {option('keep_na', True)} or {option('keep_na', False)}."
+                f"other columns. Pass {option('keep_na', name)} or {option('keep_na', False)}."
             )
         return True
 
@@ -281,7 +286,9 @@ class TextTable(Table):
         except MisjudgedError:
             self.settle(self.names)
             tables = list(in_order(decoded, self.chunks(self.names, 2**17)))
-        return to_frame(pa.concat_tables(tables, promote_options="permissive"))
+        frame = to_frame(pa.concat_tables(tables, promote_options="permissive"))
+        codes = [name for name, kind in self.types.items() if kind is Type.CATEGORY]
+        return frame.astype(dict.fromkeys(codes, "category")) if codes else frame
 
 
 def _evidence(sample: pa.Table) -> Iterator[Evidence]:
