@@ -103,12 +103,10 @@ def check(model, data, w):
         "supplementary_categories_",
     ):
         cloud = getattr(model, name)
-        assert np.isfinite(cloud.to_frame().to_numpy(float)).all()
-        # Over the observed rows of a supplementary number, the axes need not be orthogonal.
-        squares = (
-            cloud.cos2.max(axis=1) if name == "supplementary_variables_" else cloud.cos2.sum(axis=1)
-        )
-        assert (squares < 1 + 1e-4).all()
+        shares = np.isnan(model.as_model().solution.size)  # which have no tests
+        for table in set(cloud.tables) - ({"v_test"} if shares else set()):
+            assert np.isfinite(getattr(cloud, table).to_numpy(float)).all()
+        assert (cloud.cos2.sum(axis=1) < 1 + 1e-4).all()
     if w is None:  # a row without weight may hold an infinity, which only placing it reveals
         assert_close(model.rows(data).contributions.sum(), np.ones(model.n_components_), 1e-4)
     for use in (model.complete, lambda d: model.inverse_transform(model.transform(d))):

@@ -69,7 +69,7 @@ def test_pca_with_supplementary_rows(run, tmp_path):
         assert_close(pd.read_csv(tmp_path / "rows.csv"), model.transform(penguins))
     assert "PCA of 218 rows" in printed.out
     assert "body_mass_g" in printed.out
-    assert "warning: Missing values take the column's mean" in printed.err
+    assert "warning: Dropped 2 empty rows" in printed.err
 
 
 def test_supplementary_records_are_not_counted_in_the_coordinates(run, tmp_path):
@@ -176,7 +176,7 @@ def test_the_manuals_commands(run, tmp_path, monkeypatch):
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
 @pytest.mark.parametrize("gap", [3, 290])
 def test_labels_are_written_alike_wherever_their_gap_is(run, tmp_path, monkeypatch, suffix, gap):
-    monkeypatch.setattr("factormap.engines.local.chunk_rows", lambda *_: 50)
+    monkeypatch.setattr("factormap.sources.local.chunk_rows", lambda *_: 50)
     table = fm.datasets.breast_cancer().select_dtypes(float).iloc[:300, :4]
     ids = [None if row == gap else 1 + row**7 for row in range(300)]  # up to 18 digits
     table.assign(id=pd.array(ids, "Int64")).to_csv(tmp_path / "in.csv", index=False)

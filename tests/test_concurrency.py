@@ -13,7 +13,7 @@ from support import assert_close
 from threadpoolctl import threadpool_info
 
 import factormap as fm
-from factormap.engines import fitting
+from factormap.coding import observing
 
 TABLE = FAMD.table(60_000)  # large enough to be split between threads
 
@@ -61,7 +61,7 @@ def test_a_fork_after_a_fit():
 
 @pytest.mark.parametrize("limit", [1, 3])
 def test_the_thread_count_can_be_set(limit, monkeypatch):
-    expected, used, summarise = analyse(), set(), fitting.summarise_for_fit
+    expected, used, summarise = analyse(), set(), observing.summarise_for_fit
     meeting = threading.Barrier(limit, timeout=60)
 
     def counted(*arguments):
@@ -70,6 +70,6 @@ def test_the_thread_count_can_be_set(limit, monkeypatch):
         return summarise(*arguments)
 
     monkeypatch.setenv("FACTORMAP_NUM_THREADS", str(limit))
-    monkeypatch.setattr(fitting, "summarise_for_fit", counted)
+    monkeypatch.setattr(observing, "summarise_for_fit", counted)
     assert_close(analyse(), expected)
     assert len(used) == limit

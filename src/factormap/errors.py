@@ -4,8 +4,8 @@ import difflib
 import inspect
 import os
 import warnings
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
 from itertools import islice
 
 NAMES_IN_A_NOTE = 100
@@ -25,6 +25,8 @@ class Note:
 
     text: str
     warns: bool = False
+    about: tuple[object, ...] = field(default=(), compare=False)
+    """The columns that it names."""
 
 
 def warn(text: str) -> None:
@@ -57,11 +59,11 @@ def suggestion(wanted: object, choices: Iterable[object]) -> str:
     return f"Choose from {listing(by_text.values(), 12)}."
 
 
-def note(lead: str, items: Iterable[object], warns: bool = False) -> Note:
+def note(lead: str, items: Collection[object], warns: bool = False) -> Note:
     """A note about some columns; a dictionary gives a remark on each."""
     if isinstance(items, dict):
         texts = [f"{name!r} ({remark})" for name, remark in items.items()]
     else:
         texts = [repr(name) for name in items]
     more = f", and {len(texts) - NAMES_IN_A_NOTE:,} more" if len(texts) > NAMES_IN_A_NOTE else ""
-    return Note(f"{lead}: {', '.join(texts[:NAMES_IN_A_NOTE])}{more}.", warns)
+    return Note(f"{lead}: {', '.join(texts[:NAMES_IN_A_NOTE])}{more}.", warns, tuple(items))

@@ -20,13 +20,14 @@ from factormap.errors import DataError, suggestion
 
 __all__ = ["CA", "FAMD", "MCA", "MFA", "PCA", "FactorModel"]
 
+UNOWNED = Params._dummy()  # noqa: SLF001
+"""Spark's own way to declare a `Param` on a class."""
+
 
 class FactorModel(Model, DefaultParamsReadable, DefaultParamsWritable):  # type: ignore[misc]
     """A fitted analysis, as a stage."""
 
-    archive = Param(
-        Params._dummy(), "archive", "the model, as `factormap.save` writes it, in base64"
-    )
+    archive = Param(UNOWNED, "archive", "the model, as `factormap.save` writes it, in base64")
 
     def __init__(self, model: Any = None) -> None:
         super().__init__()
@@ -63,7 +64,7 @@ class _Stage(Estimator, DefaultParamsReadable, DefaultParamsWritable):  # type: 
         cls._method, cls.__doc__ = method, f"`factormap.{method.__name__}` as a stage."
         for name in method().get_params():
             text = f"as in factormap.{method.__name__}"
-            setattr(cls, name, Param(Params._dummy(), name, text, _plain))
+            setattr(cls, name, Param(UNOWNED, name, text, _plain))
 
     def __init__(self, n_components: int | None = 5, **arguments: Any) -> None:
         super().__init__()

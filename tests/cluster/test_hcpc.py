@@ -13,7 +13,7 @@ from support import assert_close, measurements, survey, weights
 import factormap as fm
 from factormap.cli import main
 from factormap.cluster import clustering, reduction
-from factormap.engines import local
+from factormap.sources import local
 
 pytestmark = pytest.mark.filterwarnings("ignore::factormap.DataWarning")
 

@@ -12,7 +12,7 @@ from support import assert_close, measurements
 
 import factormap as fm
 from factormap.cluster import clustering
-from factormap.engines import local
+from factormap.sources import local
 
 pytestmark = pytest.mark.filterwarnings("ignore::factormap.DataWarning")
 

@@ -5,12 +5,12 @@ import pyarrow as pa
 import pytest
 from support import assert_close
 
-from factormap.core import products
 from factormap.core.batch import Batch, Block
 from factormap.core.burt import burt
 from factormap.core.indicators import Indicators
+from factormap.core.kernels import products
 from factormap.core.moments import summarise
-from factormap.data.values import as_dictionary
+from factormap.sources.values import as_dictionary
 
 SIZES = [[2] * 11, [5] * 7, [1, 3, 1, 1, 4], [40, 2, 3, 200], [300, 2, 5]]
 

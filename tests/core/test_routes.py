@@ -19,8 +19,8 @@ from support import (
 )
 
 import factormap as fm
+from factormap.coding import observing
 from factormap.core import covariance, rows
-from factormap.engines import fitting
 
 pytestmark = pytest.mark.filterwarnings("ignore::factormap.DataWarning")
 
@@ -31,12 +31,12 @@ def force(request, monkeypatch):
 
     def take_route():
         def too_wide(*_):
-            raise fitting.TooWideError
+            raise observing.TooWideError
 
         def by_gram(self, columns, root, noise, count):
             return self._by_gram(columns, root, noise[columns] * root**2, count)
 
-        monkeypatch.setattr(fitting, "take_moments", too_wide)
+        monkeypatch.setattr(observing, "take_moments", too_wide)
         if request.param == "gram":
             monkeypatch.setattr(rows.RowCovariance, "spectrum", by_gram)
         if request.param == "lanczos":
@@ -46,7 +46,7 @@ def force(request, monkeypatch):
 
 
 def assert_same_kept_axes(found, expected):
-    assert found._fit.moments is None
+    assert found.as_model().moments is None
     columns = ["eigenvalue", "share"]
     assert_close(found.eigenvalues_[columns][:5], expected.eigenvalues_[columns][:5])
     assert_same_model(found, expected, 1e-8, but=["eigenvalues"])
@@ -157,7 +157,7 @@ def test_a_large_fit_still_lists_every_eigenvalue(ddof, tmp_path):
     )
     values, vectors = np.linalg.eigh(np.cov(table.T, ddof=ddof))
     model = fm.PCA(scale=False, ddof=ddof).fit(table)
-    assert not model._solution.complete
+    assert not model.as_model().solution.complete
     fm.save(model, tmp_path / "model")
     for found in fm.load(tmp_path / "model"), model.flipped("dim1"), model:
         assert_close(found.eigenvalues_["eigenvalue"], values[::-1])
@@ -173,7 +173,7 @@ def test_a_large_mca_has_all_its_modified_rates(variant, power):
     values = values[values > 1e-12]
     adjusted = np.maximum(values - 1 / 160, 0) ** 2
     model = fm.MCA(variant=variant).fit(table)
-    assert not model._solution.complete
+    assert not model.as_model().solution.complete
     for found in model.with_supplementary(table.assign(z=table["0q0"]), ["z"]), model:
         assert_close(found.eigenvalues_["eigenvalue"], values**power)
         assert_close(found.eigenvalues_["benzecri_share"], adjusted / adjusted.sum())
@@ -190,7 +190,7 @@ def test_categories_distances_from_the_rows(monkeypatch, weighted, height, level
     table = pd.DataFrame(random.integers(levels, size=(height, 1500 // min(levels, 100))))
     table, w = table.astype("category"), weights(height) if weighted else np.ones(height)
     model = fm.FAMD(supplementary=[1], categorical=table.columns).fit(table, sample_weight=w)
-    assert model._fit.moments is None
+    assert model.as_model().moments is None
     y, w = dummies(table), w / w.sum()
     z = ((y - w @ y) / np.sqrt(w @ y)).drop(columns=1, level=0).to_numpy()
     distances = np.square((y.T * w) @ z).sum(axis=1) / (w @ y) ** 2

@@ -9,8 +9,9 @@ import pytest
 from support import assert_close, assert_same_model, measurements, survey, weights, with_gaps
 
 import factormap as fm
+from factormap.coding import observing as gaps
 from factormap.core import moments
-from factormap.engines import gaps, local
+from factormap.sources import local
 
 pytestmark = pytest.mark.filterwarnings("ignore::factormap.DataWarning")
 

@@ -11,7 +11,7 @@ from pyarrow import feather
 from support import assert_close, assert_same_model, measurements, survey
 
 import factormap as fm
-from factormap.data.files import labelled
+from factormap.files import labelled
 
 pytestmark = pytest.mark.filterwarnings("ignore::factormap.DataWarning")
 

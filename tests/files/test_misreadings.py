@@ -9,8 +9,8 @@ import pyreadstat
 import pytest
 
 import factormap as fm
-from factormap.data.files import labelled
-from factormap.data.files.cells import plain_numbers
+from factormap.files import labelled
+from factormap.files.cells import plain_numbers
 
 pytestmark = pytest.mark.filterwarnings("ignore::factormap.DataWarning")
 

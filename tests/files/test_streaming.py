@@ -12,10 +12,10 @@ from support import assert_close, assert_same_model, measurements, survey, with_
 
 import factormap as fm
 from factormap.cli import main
-from factormap.data.binning import Distribution
-from factormap.data.files import parsing, progress
-from factormap.engines import local
-from factormap.methods.placing import Rows
+from factormap.coding.bins import Distribution
+from factormap.files import parsing, progress
+from factormap.model.rows import Rows
+from factormap.sources import local
 
 pytestmark = pytest.mark.filterwarnings("ignore::factormap.DataWarning")
 

@@ -5,8 +5,8 @@ import pytest
 from support import assert_close, measurements, survey, weights
 
 import factormap as fm
-from factormap.engines import local
-from factormap.interpret import reweighting
+from factormap.interpret import bootstrap
+from factormap.sources import local
 
 pytestmark = pytest.mark.filterwarnings("ignore::factormap.DataWarning")
 
@@ -28,7 +28,7 @@ def test_replicates_surround_the_models_own_points(method):
 
 @pytest.mark.parametrize("most_rows", [10**6, 0])
 def test_the_error_of_an_eigenvalue_is_andersons(most_rows, monkeypatch):
-    monkeypatch.setattr(reweighting, "MOST_ROWS", most_rows)
+    monkeypatch.setattr(bootstrap, "MOST_ROWS", most_rows)
     table = measurements(5000)
     found = fm.bootstrap(fm.PCA(2, scale=False).fit(table), table, 400).eigenvalues
     np.testing.assert_allclose(
@@ -58,7 +58,7 @@ def test_coverage():
 
 
 def test_the_deal_does_not_depend_on_the_chunks(monkeypatch):
-    monkeypatch.setattr(reweighting, "MOST_ROWS", 0)
+    monkeypatch.setattr(bootstrap, "MOST_ROWS", 0)
     table, found = measurements(), []
     model = fm.PCA(2).fit(table)
     for rows in 7, 200:
@@ -75,7 +75,7 @@ def test_an_axis_that_replicates_lack_has_no_upper_bound():
 
 @pytest.mark.parametrize("chunk", [1000, 6000])
 def test_the_summaries_of_the_hands_are_held_once(monkeypatch, chunk):
-    monkeypatch.setattr(reweighting, "MOST_ROWS", 0)
+    monkeypatch.setattr(bootstrap, "MOST_ROWS", 0)
     monkeypatch.setattr(local, "chunk_rows", lambda *_: chunk)
     monkeypatch.setenv("FACTORMAP_NUM_THREADS", "2")
     table = survey(6000, 50).astype("category")

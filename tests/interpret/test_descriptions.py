@@ -8,7 +8,7 @@ from scipy import stats
 from support import assert_close, dummies, measurements, survey, weights, with_gaps
 
 import factormap as fm
-from factormap.engines import local
+from factormap.sources import local
 
 pytestmark = pytest.mark.filterwarnings("ignore::factormap.DataWarning")
 

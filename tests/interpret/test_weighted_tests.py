@@ -1,8 +1,5 @@
 """Tests keep their level under survey weights, and are NaN where no N is known."""
 
-import copy
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,7 +8,7 @@ from scipy import stats
 from support import assert_close, assert_same_model, measurements, weights, with_gaps
 
 import factormap as fm
-from factormap.engines import local
+from factormap.sources import local
 
 pytestmark = pytest.mark.filterwarnings("ignore::factormap.DataWarning")
 
@@ -152,18 +149,12 @@ def test_batches_with_and_without_weights(method, monkeypatch):
         assert_close(ours, theirs)
 
 
-def with_size(model, size):
-    model = copy.copy(model)
-    model._fit = replace(model._fit, solution=replace(model._solution, size=size))
-    return model
-
-
 @pytest.mark.filterwarnings("error")
 def test_without_a_size_the_descriptions_stand_and_the_tests_are_nan():
     table = CA.described()
     counted = CA.fit(table)
-    model = with_size(counted, np.nan)
-    assert_same_model(model, counted, but=["v_test"])
+    model = CA.fit(table, np.full(200, 0.5))
+    assert_same_model(model, counted, but=["v_test", "counts"])
     assert model.supplementary_categories_.v_test.isna().all(axis=None)
     axes = fm.describe_axes(model)
     tested = [axes.variables, axes.categorical, axes.categories]
@@ -172,8 +163,12 @@ def test_without_a_size_the_descriptions_stand_and_the_tests_are_nan():
         assert found[tests].isna().all(axis=None)
         assert found.drop(columns=tests).notna().all(axis=None)
     totals = CA.table().sum(axis=1).groupby(table.region).sum()
-    assert_close(fm.variances(model, table, "region").counts, totals)
-    assert_close(fm.ellipses(model, table, "region"), fm.ellipses(counted, table, "region"))
+    halves = np.full(200, 0.5)
+    assert_close(fm.variances(model, table, "region", halves).counts, totals / 2)
+    assert_close(
+        fm.ellipses(model, table, "region", sample_weight=halves),
+        fm.ellipses(counted, table, "region"),
+    )
     for refused in (
         lambda: fm.select_axes(model),
         lambda: fm.bootstrap(model, table),
@@ -190,8 +185,8 @@ def clusters_described(model, table):
 
 def test_the_tests_of_a_ca_take_its_size():
     table = CA.table().assign(region=CA.described().region)
-    counted, tripled = fm.CA().fit(table), table.apply(lambda c: c if c.name == "region" else 3 * c)
-    model, expected = with_size(counted, 3 * counted._solution.size), fm.CA().fit(tripled)
+    tripled = table.apply(lambda c: c if c.name == "region" else 3 * c)
+    model, expected = fm.CA(base=3 * CA.table().sum(axis=None)).fit(table), fm.CA().fit(tripled)
     assert_same_model(model, expected, but=["counts"])
     assert_close(
         fm.ellipses(model, table, "region", "confidence"),
@@ -205,5 +200,3 @@ def test_the_clusters_of_a_ca_of_fractions_have_no_tests():
     found, expected = (clusters_described(fm.CA().fit(t), t) for t in (table / 7, table))
     assert found[["v_test", "p_value"]].isna().all(axis=None)
     assert_close(found.filter(like="share"), expected.filter(like="share"))
-    found = clusters_described(with_size(fm.CA().fit(table), np.nan), table)
-    assert found[["v_test", "p_value"]].isna().all(axis=None)

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from support import assert_close, assert_same_model, weights
 
-from factormap.engines import local
+from factormap.sources import local
 
 pytestmark = pytest.mark.filterwarnings("ignore::factormap.DataWarning")
 

@@ -12,7 +12,7 @@ import pytest
 from support import measurements, survey, weights
 
 import factormap as fm
-from factormap.data.weights import Weights
+from factormap.coding.weights import Weights
 from factormap.present.report import rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::factormap.DataWarning")
@@ -147,7 +147,7 @@ def test_a_sample_is_stated_and_does_not_depend_on_the_chunks(write, monkeypatch
     model = fm.MCA().fit(table)
     monkeypatch.setattr(rows, "MOST_ROWS", 500)
     whole = write(model, table)
-    monkeypatch.setattr("factormap.engines.local.chunk_rows", lambda *_: 170)
+    monkeypatch.setattr("factormap.sources.local.chunk_rows", lambda *_: 170)
     assert write(model, table).maps == whole.maps
     assert "A sample of 500 of the 3,000 rows" in whole.maps["Rows"]["note"]
     shares = pd.Series(whole.colouring("q0")).value_counts(normalize=True)
@@ -173,7 +173,7 @@ def test_refusals_leave_files_as_they_were(tmp_path):
         ("ends in .html", (model, table, tmp_path / "table.csv"), {}),
         ("folder does not exist", (model, table, tmp_path / "no" / "r.html"), {}),
         ("rows that were fitted", (model, table[:50], tmp_path / "new.html"), {}),
-        ("takes a PCA", (others, table, target), {}),
+        ("must be a PCA", (others, table, target), {}),
         ("takes a fitted HCPC", (model, table, target), {"clusters": 3}),
         ("other axes", (model, table, target), {"clusters": others}),
     ]:

@@ -15,7 +15,7 @@ def test_supplementary_numbers_with_gaps(classic):
     table["w"] = weights(400)
     frame = classic.createDataFrame(pa.table(table).replace_schema_metadata()).repartition(3)
     model = fm.PCA(2, supplementary=list(numbers), weights="w").fit(frame)
-    assert not model._fit.moments.absent
+    assert not model.as_model().moments.absent
     own = table.s0.notna()
     both = np.cov(table.s0[own], model.transform(table)[own].T, aweights=table.w[own])
     explained = both[0, 1:] @ np.linalg.solve(both[1:, 1:], both[0, 1:]) / both[0, 0]

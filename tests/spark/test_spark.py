@@ -14,7 +14,7 @@ from support import assert_close, assert_same_model, measurements, survey, weigh
 from test_manual import ROOT, examples
 
 import factormap as fm
-from factormap.engines import spark as engine
+from factormap.sources import spark as engine
 
 
 def distributed(spark, table, partitions=3):

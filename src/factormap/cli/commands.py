@@ -16,14 +16,14 @@ from cyclopts import App
 import factormap as fm
 from factormap.cli import parsing
 from factormap.cli.messages import tell
-from factormap.cli.options import LAYOUT, Layout, Names, Passive, Reading, Roles, Run
+from factormap.cli.options import LAYOUT, FileOptions, Kinds, Names, Passive, Roles, Run
 
 app = App(
     name="factormap", help="Geometric data analysis of a table.", version=lambda: fm.__version__
 )
 
 # The dataclasses are frozen, so one instance can serve as a default.
-ROLES, READING, PASSIVE, RUN = Roles(), Reading(), Passive(), Run()
+ROLES, READING, PASSIVE, RUN = Roles(), Kinds(), Passive(), Run()
 
 
 @cache
@@ -38,11 +38,12 @@ def _running() -> Any:
 
 
 def _analyse(
-    method: str, file: Path, run: Run, *shared: Roles | Reading | Passive, **arguments: Any
+    method: str, file: Path, run: Run, *shared: Roles | Kinds | Passive, **arguments: Any
 ) -> None:
     for options in shared:
         arguments |= options.arguments()
-    _running().analyse(getattr(fm, method)(run.n_components, **arguments), file, run)
+    arguments |= {name: parsing.split(getattr(run, name)) for name in ("explanatory", "given")}
+    _running().analyse(method, arguments | {"n_components": run.n_components}, file, run)
 
 
 @app.command
@@ -54,7 +55,7 @@ def pca(
     ddof: int = 0,
     column_weights: Names = None,
     roles: Roles = ROLES,
-    reading: Reading = READING,
+    reading: Kinds = READING,
     run: Run = RUN,
 ) -> None:
     """Principal component analysis of numeric columns.
@@ -84,7 +85,7 @@ def mca(
     variant: Literal["indicator", "burt", "joint"] = "indicator",
     passive: Passive = PASSIVE,
     roles: Roles = ROLES,
-    reading: Reading = READING,
+    reading: Kinds = READING,
     run: Run = RUN,
 ) -> None:
     """Multiple correspondence analysis of categorical columns.
@@ -109,6 +110,7 @@ def ca(
     subset: Names = None,
     cross: Names = None,
     weights: str | None = None,
+    categorical: Names = None,
     numeric: Names = None,
     base: float | None = None,
     roles: Roles = ROLES,
@@ -126,22 +128,17 @@ def ca(
         For a file of records, the two columns to count against each other, as ROWS,COLUMNS.
     weights
         The column that says what each record counts for.
+    categorical
+        Codes beside the counts.
     numeric
-        Measurements beside the counts, which are supplementary.
+        Measurements beside the counts.
     base
         The number of observations behind a table of shares.
     """
-    columns = {"subset": parsing.split(subset) or None, "cross": parsing.split(cross)}
-    _analyse(
-        "CA",
-        file,
-        run,
-        roles,
-        weights=weights,
-        numeric=parsing.split(numeric),
-        base=base,
-        **columns,
-    )
+    listed = {"cross": cross, "categorical": categorical, "numeric": numeric}
+    columns = {name: parsing.split(own) for name, own in listed.items()}
+    chosen = parsing.split(subset) or None
+    _analyse("CA", file, run, roles, weights=weights, base=base, subset=chosen, **columns)
 
 
 @app.command
@@ -151,7 +148,7 @@ def famd(
     *,
     passive: Passive = PASSIVE,
     roles: Roles = ROLES,
-    reading: Reading = READING,
+    reading: Kinds = READING,
     run: Run = RUN,
 ) -> None:
     """Factor analysis of numeric and categorical columns together.
@@ -174,7 +171,7 @@ def mfa(
     group_types: Names = None,
     index: str | None = None,
     passive: Passive = PASSIVE,
-    reading: Reading = READING,
+    reading: Kinds = READING,
     run: Run = RUN,
 ) -> None:
     """Multiple factor analysis of columns that come in groups.
@@ -202,7 +199,7 @@ def mfa(
 
 @app.command
 def transform(
-    model: Path, file: Path, /, *, coordinates: Path | None = None, layout: Layout = LAYOUT
+    model: Path, file: Path, /, *, coordinates: Path | None = None, layout: FileOptions = LAYOUT
 ) -> None:
     """Place the rows of a file on the axes of a saved model.
 

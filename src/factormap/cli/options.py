@@ -38,7 +38,7 @@ class Roles:
 
 @Parameter(name="*", group=COLUMNS)
 @dataclass(frozen=True, kw_only=True)
-class Reading:
+class Kinds:
     categorical: Names = None
     """Columns to read as categories."""
     numeric: Names = None
@@ -77,7 +77,7 @@ class Passive:
 
 @Parameter(name="*", group=FILE)
 @dataclass(frozen=True, kw_only=True)
-class Layout:
+class FileOptions:
     delimiter: str | None = None
     """The separator of a text file, such as ; or tab."""
     decimal: Literal[".", ","] | None = None
@@ -94,17 +94,23 @@ class Layout:
     """Whether 01/02/2024 is the first of February."""
     sheet: str | None = None
     """A workbook's sheet, by name or counting from 1."""
+    keep_na: Annotated[list[str] | None, Parameter(negative="--no-keep-na", json_list=False)] = None
+    """A column in which NA is a level, and not a gap. May be repeated."""
 
 
-LAYOUT = Layout()
+LAYOUT = FileOptions()
 
 
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
 class Run:
-    layout: Layout = LAYOUT
+    layout: FileOptions = LAYOUT
     n_components: int = 5
     """The number of axes to keep."""
+    explanatory: Annotated[Names, Parameter(group=COLUMNS)] = None
+    """Analyse the fit on these columns: between classes, RDA, CCA."""
+    given: Annotated[Names, Parameter(group=COLUMNS)] = None
+    """First take out the fit on these columns: within classes, partial analyses."""
     supplementary_rows: Names = None
     """Rows to place on the axes without shaping them, as COLUMN=VALUE."""
     clusters: str | None = None

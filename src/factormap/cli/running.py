@@ -10,22 +10,24 @@ import pandas as pd
 from rich.console import Console
 
 import factormap as fm
+from factormap import storage
 from factormap.cli.messages import tell
-from factormap.cli.options import Layout, Run
+from factormap.cli.options import FileOptions, Run
 from factormap.cli.parsing import assignments, number
-from factormap.cluster.hcpc import HCPC
+from factormap.cluster.clustering import Choices, Clustering, classify
 from factormap.cluster.partition import nearest
-from factormap.data.authorship import CREATOR
-from factormap.data.kinds import id_like
-from factormap.data.output import COORDINATES, FIGURE, MODEL, REPORT, WORKBOOK, writing
-from factormap.data.settings import names
-from factormap.data.table import Table
-from factormap.data.weights import Weights
-from factormap.engines.selecting import rows_with
+from factormap.coding.crosstab import crossed_columns
+from factormap.coding.kinds import id_like
+from factormap.coding.selecting import rows_with
+from factormap.coding.settings import Settings
+from factormap.coding.weights import Weights
 from factormap.errors import DataError
-from factormap.methods.base import Analysis
-from factormap.methods.crossing import Records, crossed_columns
+from factormap.files.authorship import CREATOR
+from factormap.files.output import COORDINATES, FIGURE, MODEL, REPORT, WORKBOOK, writing
+from factormap.methods import method_of
+from factormap.model.model import Model
 from factormap.present import coordinates, records, summary
+from factormap.sources.table import Table
 
 OUTPUTS = {
     "coordinates": COORDINATES,
@@ -37,20 +39,25 @@ OUTPUTS = {
 """The options that write a file."""
 
 
-def analyse(model: Analysis, file: Path, run: Run) -> None:
+def analyse(name: str, arguments: dict[str, Any], file: Path, run: Run) -> None:
     with ExitStack() as stack:  # if any output fails, none appears
         drafts = _drafts(stack, {option: getattr(run, option) for option in OUTPUTS}, [file])
         table = fm.scan(file, **vars(run.layout))
-        count = None if run.clusters in (None, "auto") else number("--clusters", str(run.clusters))
-        weights = _weights(model, table, run)
-        model.fit(table, sample_weight=weights)
+        count: Any = (
+            None if run.clusters in (None, "auto") else number("--clusters", str(run.clusters))
+        )
+        method = method_of(name, arguments)
+        weights, selectors = _weights(method.settings(arguments), table, run)
+        if "ignore" in arguments:
+            arguments["ignore"] += selectors
+        model = Model.of(method, arguments, table, weights)
         clusters = None
         if run.clusters is not None:
-            clusters = HCPC(model, count).fit(table, sample_weight=weights)
+            clusters = classify(model, table, weights, Choices(count))
         _tell_notes(model, clusters)
         extras: dict[str, Any] = {"clusters": clusters, "sample_weight": weights}
         if "coordinates" in drafts:
-            frames = _frames(clusters or model, model._as_counts(table, weights), fitted=True)
+            frames = _frames(clusters or model, model.rows.counted(table, weights)[0], fitted=True)
             coordinates.write(frames, drafts["coordinates"])
         if "plot" in drafts:
             figure = fm.plot.main_map(model, table, **extras)
@@ -68,26 +75,28 @@ def analyse(model: Analysis, file: Path, run: Run) -> None:
         summary.show(model, clusters, Console(width=None if sys.stdout.isatty() else 200))
 
 
-def place(saved: Path, file: Path, layout: Layout, output: Path | None) -> None:
+def place(saved: Path, file: Path, layout: FileOptions, output: Path | None) -> None:
     with ExitStack() as stack:
         drafts = _drafts(stack, {"coordinates": output}, [saved, file])
-        frames = _frames(fm.load(saved), fm.scan(file, **vars(layout)))
+        frames = _frames(storage.load_result(saved), fm.scan(file, **vars(layout)))
         coordinates.write(frames, drafts.get("coordinates"))
 
 
-def _tell_notes(model: Analysis, clusters: HCPC | None) -> None:
+def _tell_notes(model: Model, clusters: Clustering | None) -> None:
     """The notes that have not been given as warnings already."""
-    texts = [note.text for note in model._solution.notes if not note.warns]
-    for text in texts + (clusters.notes_ if clusters else []):
+    texts = [note.text for note in model.solution.notes if not note.warns]
+    for text in texts + (clusters.notes if clusters else []):
         tell("note", text)
 
 
-def _frames(saved: Analysis | HCPC, table: Table, fitted: bool = False) -> Iterator[pd.DataFrame]:
+def _frames(
+    saved: Model | Clustering, table: Table, fitted: bool = False
+) -> Iterator[pd.DataFrame]:
     """The coordinates a chunk at a time, and the clusters too if `saved` is an HCPC."""
-    model = saved.model_ if isinstance(saved, HCPC) else saved
-    for frame in model._rows.frames(model._as_counts(table), fitted):
-        if isinstance(saved, HCPC):
-            frame["cluster"] = nearest(frame.to_numpy(), saved.centers_.to_numpy())
+    model = saved.model if isinstance(saved, Clustering) else saved
+    for frame in model.rows.frames(model.rows.counted(table)[0], fitted):
+        if isinstance(saved, Clustering):
+            frame["cluster"] = nearest(frame.to_numpy(), saved.centers.to_numpy())
         yield frame
 
 
@@ -107,24 +116,17 @@ def _drafts(
     return drafts
 
 
-def _weights(model: Analysis, table: Table, run: Run) -> Weights | None:
-    """Weights that are zero for the supplementary rows."""
+def _weights(settings: Settings, table: Table, run: Run) -> tuple[Weights | None, list[str]]:
+    """Weights that are zero for the supplementary rows, and the columns that only mark those."""
     chosen = assignments("--supplementary-rows", run.supplementary_rows)
     if not chosen:
-        return None
-    settings = model._settings()
-    if isinstance(model, Records):
-        crossed = crossed_columns(table, settings, names(model.cross)) or ()
-        if own := [name for name in chosen if name in crossed]:
-            raise DataError(
-                f"A CA of records cannot make a level of {own[0]!r} supplementary. Cross the two "
-                "columns into a table of counts, and give that file."
-            )
-    mentioned = {name for listed in settings.mentions().values() for name in listed}
+        return None, []
+    if own := [name for name in chosen if name in (crossed_columns(table, settings) or ())]:
+        raise DataError(
+            f"A CA of records cannot make a level of {own[0]!r} supplementary. Cross the two "
+            "columns into a table of counts, and give that file."
+        )
     for name, levels in chosen.items():
-        rows_with(table, {}, name, levels)  # refuses a column or a value that is not there
-    # A column that only marks these rows is constant over the others, and no variable.
-    selectors = [name for name in chosen if name not in mentioned and not id_like(name)]
-    if selectors and "ignore" in vars(model):
-        model.set_params(ignore=settings.ignore + selectors)
-    return Weights(settings.weights, zero=dict(chosen.items()))
+        rows_with(table, None, name, levels)  # refuses a column or a value that is not there
+    selectors = [name for name in chosen if name not in settings.named and not id_like(name)]
+    return Weights(settings.weights, zero=dict(chosen.items())), selectors

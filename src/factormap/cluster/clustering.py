@@ -1,35 +1,85 @@
 """A cloud's classification: Ward's tree over its rows or micro-clusters, cut and consolidated."""
 
+import copy
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
 
+from factormap.arguments import check_count
 from factormap.cluster import labelling
 from factormap.cluster.kmeans import consolidate
 from factormap.cluster.labelling import Labeller
 from factormap.cluster.partition import Examples, centres_of, cut, nearest, suggested, telling_rows
 from factormap.cluster.reduction import MicroClusters, addresses, cells_of
 from factormap.cluster.ties import distinct, steady_ward
+from factormap.coding.planning import no_rows
+from factormap.coding.weights import Weights
 from factormap.core.batch import Array
-from factormap.data.table import MemoryTable, Table
-from factormap.engines.folding import fold
-from factormap.engines.local import each
-from factormap.engines.planning import no_rows
-from factormap.engines.projecting import Placer, place
 from factormap.errors import DataError, plural
-from factormap.methods.base import Analysis
+from factormap.interpret.grouping import Grouping
+from factormap.interpret.groups import describe_groups
+from factormap.model import tables
+from factormap.model.cloud import Tables
+from factormap.model.model import Model
+from factormap.model.overview import Summarised
+from factormap.model.placing import Placer, place
+from factormap.model.solution import Solution
+from factormap.sources.folding import fold
+from factormap.sources.local import each
+from factormap.sources.table import MemoryTable, Table
 
 MOST_ROWS = 1_000_000
 """A file with more rows than this is reduced to micro-clusters."""
 
 
-@dataclass(frozen=True)
-class Clustering:
-    """All that a fit has learnt. The leaves of the tree are rows, or else micro-clusters."""
+TABLES = (
+    *("labels", "tree_labels", "n_clusters", "suggested", "n_moved", "heights", "linkage"),
+    *("centers", "sizes", "inertia", "paragons", "distinctive", "notes"),
+)
 
-    model: Analysis
+
+@dataclass(frozen=True)
+class Choices:
+    """The arguments of a classification."""
+
+    n_clusters: int | None = None
+    min_clusters: int = 2
+    max_clusters: int = 10
+    consolidate: bool = True
+
+    def __post_init__(self) -> None:
+        check_count(
+            "max_clusters", self.max_clusters, check_count("min_clusters", self.min_clusters, 2)
+        )
+        if self.n_clusters is not None:
+            check_count("n_clusters", self.n_clusters, 2)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Clustering(Summarised):
+    """A fitted classification. An `HCPC` gives each of its tables with an underscore at its end.
+
+    The leaves of the tree are rows, or else micro-clusters.
+
+    Attributes
+    ----------
+    linkage : ndarray
+        The tree as a SciPy linkage matrix, over the rows that have weight.
+    heights : ndarray
+        The inertia lost at each merge, largest first.
+    suggested : int
+        The number of clusters that the tree suggests, whichever was asked for.
+    n_moved : int
+        The number of rows that consolidation moved.
+    notes : list of str
+        What was chosen, reduced or moved.
+    """
+
+    model: Model
+    choices: Choices
     linkage: Array
     heights: Array
     suggested: int
@@ -37,15 +87,131 @@ class Clustering:
     rows: Array
     weights: Array
     total_inertia: float
-    moved: int
-    labels: Array
-    tree_labels: Array
+    n_moved: int
+    consolidated: Array
+    """The cluster of each row, or of each micro-cluster; `cut` is that before consolidation."""
+    cut: Array
     notes: list[str]
     examples: tuple[Examples, Examples] | None = None
     grid: tuple[int, Array] | None = None
     """For micro-clusters: the grid's level, and their addresses."""
     strays: tuple[Array, Array] | None = None
     """The addresses and labels of the leaves that are not in the cluster of the nearest centre."""
+    source: Table | None = None
+    """For micro-clusters, the table whose rows are labelled on demand."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"source": None}
+
+    def as_clustering(self) -> "Clustering":
+        return self
+
+    def table(self, name: str) -> Any:
+        if name not in TABLES:
+            raise AttributeError(f"An HCPC has no `{name}_`.")
+        return (
+            copy.copy(value)
+            if isinstance(value := getattr(self, name), list | np.ndarray)
+            else value
+        )
+
+    def discreet(self) -> "Clustering":
+        """Without the values of an inferred identifier, which nobody asked to hand on."""
+        plan = self.model.plan
+        if self.examples is None or plan.index == plan.settings.index or plan.settings.counts:
+            return self
+        first, second = (replace(own, labels=[None] * len(own.labels)) for own in self.examples)
+        return replace(self, examples=(first, second))
+
+    def predict(self, X: Any) -> Any:
+        rows = self.model.rows
+        return labelling.label(rows, rows.counted(X, reread=False)[0], Labeller(self.centres))
+
+    def as_grouping(self, table: Table) -> Grouping:
+        """The fitted rows keep their labels; other rows go by the nearest centre."""
+        rows, plan = self.model.rows, self.model.plan
+        placer = rows.placer(rows.table(table), Weights(), False, False)
+        coder, active = partial(labelling.coded, placer, self.labeller()), set(plan.active.names)
+        counts = {name: name in active for name in plan.counts if plan.settings.counts}
+        unit = rows.solution.unit if counts else 1.0
+        return Grouping(["cluster"], placer.names, [coder], [[]], True, counts, unit)
+
+    def describe(self, X: Any, sample_weight: Any = None) -> Tables:
+        model, plan = self.model, self.model.plan
+        table, sample_weight = model.rows.counted(X, sample_weight)
+        model.rows.weighted(table, sample_weight)  # refuses to leave out the fit's weights
+        variables = plan.variables.among(table.types)
+        return describe_groups(
+            table,
+            self,
+            variables=variables.names,
+            categorical=[name for name in variables.categoricals if name not in plan.bins],
+            numeric=[*variables.numbers, *variables.among(plan.bins).names],
+            codebook=plan.settings.codebook,
+            weights=plan.settings.weights,
+            frequency_weights=model.method.frequency_weights and not plan.settings.counts,
+            sample_weight=sample_weight,
+        )
+
+    def overview(self) -> tuple[str, pd.DataFrame, list[str]]:
+        sizes = self.sizes.assign(share=lambda table: table["share"].map("{:.1%}".format))
+        title = f"HCPC of {sizes['rows'].sum():,} rows: {self.n_clusters} clusters"
+        return title, sizes.join(self.centers.iloc[:, :5].round(3)), self.notes
+
+    @property
+    def labels(self) -> Any:
+        """Each row's cluster, in the input's order. For Spark, a lazy frame."""
+        return self.consolidated if self.grid is None else self._labelled(self.labeller())
+
+    @property
+    def tree_labels(self) -> Any:
+        """Each row's cluster before consolidation."""
+        if self.grid is None:
+            return self.cut
+        return self._labelled(Labeller(self.centres, _unit(self.model), *self.grid, self.cut))
+
+    def _labelled(self, labeller: Labeller) -> Any:
+        if self.source is None:
+            raise AttributeError("The rows were too many to keep their labels. Use `predict`.")
+        return labelling.label(self.model.rows, self.source, labeller)
+
+    @property
+    def n_clusters(self) -> int:
+        """The number of clusters."""
+        return len(self.centres)
+
+    @property
+    def centers(self) -> pd.DataFrame:
+        """Each cluster's mean point."""
+        return tables.on_axes(self.centres.copy(), self.sizes.index)
+
+    @property
+    def sizes(self) -> pd.DataFrame:
+        """Each cluster's rows, and its share of the weight."""
+        numbers = pd.RangeIndex(1, self.n_clusters + 1, name="cluster")
+        return pd.DataFrame(
+            {"rows": self.rows, "share": self.weights / self.weights.sum()}, numbers
+        )
+
+    @property
+    def inertia(self) -> pd.Series:
+        """The inertia on the kept axes: between the clusters, within them, and in all."""
+        shares, total = self.weights / self.weights.sum(), self.total_inertia
+        between = shares @ ((self.centres - shares @ self.centres) ** 2).sum(axis=1)
+        parts = {"between": between, "within": max(total - between, 0.0), "total": total}
+        return pd.Series(parts, name="inertia")
+
+    @property
+    def paragons(self) -> pd.DataFrame:
+        """The five rows nearest each cluster's centre."""
+        assert self.examples is not None
+        return self.examples[0].to_frame()
+
+    @property
+    def distinctive(self) -> pd.DataFrame:
+        """The five rows of each cluster that are farthest from any other centre."""
+        assert self.examples is not None
+        return self.examples[1].to_frame()
 
     def labeller(self) -> Labeller:
         """Gives the fitted rows their labels in any order, and other rows the nearest centre."""
@@ -53,44 +219,62 @@ class Clustering:
             return Labeller(self.centres)
         return Labeller(self.centres, _unit(self.model), (self.grid or [0])[0], *self.strays)
 
-    def tree_labeller(self) -> Labeller:
-        """Gives each row the label that its micro-cluster had before consolidation."""
-        assert self.grid is not None
-        return Labeller(self.centres, _unit(self.model), *self.grid, self.tree_labels)
+
+@runtime_checkable
+class Classified(Protocol):
+    """A classification, or an estimator that holds one."""
+
+    def as_clustering(self) -> Clustering: ...
+
+
+def clustering_of(given: Any, model: Model | None = None) -> Clustering:
+    """Refuse one that was made on other axes than those of the `model`."""
+    if not isinstance(given, Classified):
+        raise DataError(f"`clusters` takes a fitted HCPC; got {type(given).__name__}.")
+    found = given.as_clustering()
+    if model is not None and not _same_axes(model.solution, found.model.solution):
+        raise DataError("The clusters were made on other axes. Fit `HCPC(model)` on this model.")
+    return found
+
+
+def _same_axes(ours: Solution, theirs: Solution) -> bool:
+    common = slice(min(ours.count, theirs.count))
+    return (
+        len(ours.axes) == len(theirs.axes)
+        and np.allclose(ours.axes[:, common], theirs.axes[:, common], atol=1e-6)
+        and np.allclose(ours.variances[common], theirs.variances[common], 1e-6, 0)
+    )
+
+
+def classify(model: Model, X: Any, sample_weight: Any, choices: Choices) -> Clustering:
+    table, placer = model.rows.weighted(*model.rows.counted(X, sample_weight))
+    placer, classifier = replace(placer, distances=False, fitted=None), Classifier(model, choices)
+    return (classifier.of_cells if _too_large(table, placer) else classifier.of_rows)(table, placer)
 
 
 @dataclass(frozen=True)
 class Classifier:
-    """A fitted analysis, and the choices of an `HCPC`."""
+    model: Model
+    choices: Choices
 
-    model: Analysis
-    count: int | None
-    least: int
-    most: int
-    consolidating: bool
-
-    def __call__(self, table: Table, placer: Placer) -> Clustering:
-        placer = replace(placer, distances=False)
-        return (self._of_cells if _too_large(table, placer) else self._of_rows)(table, placer)
-
-    def _of_rows(self, table: Table, placer: Placer) -> Clustering:
+    def of_rows(self, table: Table, placer: Placer) -> Clustering:
         placed = place(table, placer)
-        self.model._rows.report(placed.surprises, fitted=True)
+        self.model.rows.report(placed.surprises, fitted=True)
         kept = placed.masses > 0
         points, weights = placed.values[kept], placed.masses[kept]
         fit = self._of_points(points, weights, np.ones(len(points)))
-        tree_centres = centres_of(points, weights, fit.tree_labels - 1)
+        tree_centres = centres_of(points, weights, fit.cut - 1)
         labels, tree_labels = nearest(placed.values, fit.centres), np.zeros(len(kept), np.intp)
-        astray = labels[kept] != fit.labels
-        labels[kept], tree_labels[kept] = fit.labels, fit.tree_labels
+        astray = labels[kept] != fit.consolidated
+        labels[kept], tree_labels[kept] = fit.consolidated, fit.cut
         tree_labels[~kept] = nearest(placed.values[~kept], tree_centres)
         index = pd.RangeIndex(len(kept)) if placed.labels is None else placed.labels
         return replace(
             fit,
-            labels=labels,
-            tree_labels=tree_labels,
-            examples=telling_rows(points, index[kept], fit.labels, fit.centres),
-            strays=self._by_address(points[astray], fit.labels[astray]),
+            consolidated=labels,
+            cut=tree_labels,
+            examples=telling_rows(points, index[kept], fit.consolidated, fit.centres),
+            strays=self._by_address(points[astray], fit.consolidated[astray]),
         )
 
     def _by_address(self, points: Array, labels: Array) -> tuple[Array, Array] | None:
@@ -98,7 +282,7 @@ class Classifier:
         distinct, first = np.unique(cells, return_index=True)
         return (distinct, labels[first]) if len(points) else None
 
-    def _of_cells(self, table: Table, placer: Placer) -> Clustering:
+    def of_cells(self, table: Table, placer: Placer) -> Clustering:
         function = partial(MicroClusters.of, replace(placer, index=None), _unit(self.model))
         if (micro := fold(table, placer.names, function, MicroClusters.merge)) is None:
             raise no_rows()
@@ -116,8 +300,9 @@ class Classifier:
             fit,
             total_inertia=total,
             notes=notes,
+            source=table,
             grid=(micro.level, cells),
-            strays=None if self.consolidating else (cells, fit.labels),
+            strays=None if self.choices.consolidate else (cells, fit.consolidated),
         )
         look = partial(labelling.examples, placer, fit.labeller(), not table.distributed)
         return replace(fit, examples=fold(table, placer.names, look, labelling.merge_examples))
@@ -125,26 +310,29 @@ class Classifier:
     def _of_points(self, points: Array, weights: Array, rows: Array) -> Clustering:
         """Each point stands for some `rows`."""
         if len(points) < 2:
-            raise _too_few(self.count or self.least, len(points))
+            raise _too_few(self.choices.n_clusters or self.choices.min_clusters, len(points))
         found = distinct(points, _unit(self.model))
         linkage = steady_ward(points, weights, found)
         heights = linkage[::-1, 2] ** 2 / (2 * weights.sum())
-        proposal = suggested(heights, self._size(weights, rows), self.least, self.most)
-        if (count := self.count or proposal) > len(found.first):
+        proposal = suggested(
+            heights, self._size(weights, rows), self.choices.min_clusters, self.choices.max_clusters
+        )
+        if (count := self.choices.n_clusters or proposal) > len(found.first):
             raise _too_few(count, len(found.first))
         # Transfers depend on the order of the points, and equal rows must move together.
         labels = tree = pd.factorize(cut(linkage, count)[found.first])[0]
-        if self.consolidating:
+        if self.choices.consolidate:
             labels = consolidate(points[found.first], np.bincount(found.of_rows, weights), tree)
         labels, tree = labels[found.of_rows], tree[found.of_rows]
         centres = centres_of(points, weights, labels)
         order = np.lexsort(np.round(centres / _unit(self.model), 9).T[::-1])
         numbers, centred = np.argsort(order) + 1, points - weights @ points / weights.sum()
         moved = int(rows[labels != tree].sum())
-        notes = [f"{count} clusters is the suggested number."] * (self.count is None)
-        notes += [f"Consolidation moved {plural(moved, 'row')}."] * self.consolidating
+        notes = [f"{count} clusters is the suggested number."] * (self.choices.n_clusters is None)
+        notes += [f"Consolidation moved {plural(moved, 'row')}."] * bool(self.choices.consolidate)
         return Clustering(
             model=self.model,
+            choices=self.choices,
             linkage=linkage,
             heights=heights,
             suggested=proposal,
@@ -152,15 +340,15 @@ class Classifier:
             rows=np.bincount(labels, rows)[order].astype(int),
             weights=np.bincount(labels, weights)[order],
             total_inertia=float(weights @ (centred**2).sum(axis=1) / weights.sum()),
-            moved=moved,
-            labels=numbers[labels],
-            tree_labels=numbers[tree],
+            n_moved=moved,
+            consolidated=numbers[labels],
+            cut=numbers[tree],
             notes=notes,
         )
 
     def _size(self, weights: Array, rows: Array) -> float:
         """The number of rows, where whole weights stand for repeated ones."""
-        repeats = not self.model._plan.counts and (weights == np.floor(weights)).all()
+        repeats = not self.model.plan.counts and (weights == np.floor(weights)).all()
         return float(weights.sum() if repeats else rows.sum())
 
 
@@ -177,5 +365,5 @@ def _too_few(count: int, distinct: int) -> DataError:
     )
 
 
-def _unit(model: Analysis) -> float:
-    return float(np.sqrt(model._solution.variances[0]))
+def _unit(model: Model) -> float:
+    return float(np.sqrt(model.solution.variances[0]))

@@ -11,7 +11,7 @@ import numpy as np
 
 from factormap.cluster.partition import CLEARLY
 from factormap.core.batch import Array
-from factormap.core.machine import kernel
+from factormap.core.kernels.machine import kernel
 from factormap.core.threads import in_threads, ranges
 
 MARGIN = 1 - 1e-12

@@ -8,15 +8,15 @@ import pandas as pd
 
 from factormap.cluster.partition import Examples, nearest, telling_rows
 from factormap.cluster.reduction import addresses, cells_of
+from factormap.coding.weights import Weights
 from factormap.core.batch import Array
 from factormap.core.projection import Surprises
-from factormap.data.spark import SparkTable
-from factormap.data.table import Chunk
-from factormap.data.values import Coded
-from factormap.data.weights import Weights
-from factormap.engines.local import each
-from factormap.engines.projecting import Placed, Placer
-from factormap.methods.placing import Rows
+from factormap.model.placing import Placed, Placer
+from factormap.model.rows import Rows
+from factormap.sources.local import each
+from factormap.sources.spark import SparkTable
+from factormap.sources.table import Chunk
+from factormap.sources.values import Coded
 
 
 @dataclass(frozen=True)

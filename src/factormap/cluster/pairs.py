@@ -7,7 +7,7 @@ read only once.
 import numpy as np
 
 from factormap.core.batch import Array
-from factormap.core.machine import kernel, loose_kernel
+from factormap.core.kernels.machine import kernel, loose_kernel
 from factormap.core.threads import in_threads, ranges
 
 

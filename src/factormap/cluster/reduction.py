@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from factormap.core.batch import Array
-from factormap.data.table import Chunk
-from factormap.engines.projecting import Placer
+from factormap.model.placing import Placer
+from factormap.sources.table import Chunk
 
 MOST_CELLS = 50_000
 FINEST = 2.0**-20
@@ -52,13 +52,13 @@ class MicroClusters:
         sums = np.column_stack(
             [np.ones(len(points)), masses, masses * norms, points * masses[:, None]]
         )
-        return cls(0, cells_of(points, unit), sums)._pooled()
+        return cls(0, cells_of(points, unit), sums).pooled()
 
     def merge(self, other: "MicroClusters") -> "MicroClusters":
         both = np.vstack([self.cells, other.cells]), np.vstack([self.sums, other.sums])
-        return MicroClusters(max(self.level, other.level), *both)._pooled()
+        return MicroClusters(max(self.level, other.level), *both).pooled()
 
-    def _pooled(self) -> "MicroClusters":
+    def pooled(self) -> "MicroClusters":
         def few_enough(level: int) -> bool:
             return len(pd.unique(addresses(self.cells, level))) <= MOST_CELLS
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from factormap.cluster.ward import ward
 from factormap.core.batch import Array
-from factormap.core.machine import kernel
+from factormap.core.kernels.machine import kernel
 
 SAME = 1e-11
 """Points are equal within this many standard deviations of the first axis."""

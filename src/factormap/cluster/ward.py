@@ -8,13 +8,15 @@ neighbour until that neighbour merges.
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from factormap.cluster import pairs
-from factormap.cluster.kdtree import FAN, Tree, enclose, plant, refit, search
 from factormap.core.batch import Array
-from factormap.core.machine import kernel
+from factormap.core.kernels.kdtree import FAN, Tree, enclose, plant, refit, search
+from factormap.core.kernels.machine import kernel
 from factormap.core.threads import in_threads, ranges
 from factormap.errors import DataError, plural
+from factormap.sources.table import aligned
 
 SLOW_ROUND = 6
 """Searches for each merger beyond which chains are cheaper than rounds, though on one thread."""
@@ -40,7 +42,7 @@ def ward(points: Any, weights: Any = None) -> Array:
     points : array-like or DataFrame of shape (n, d) or (n,)
         Euclidean coordinates, such as those of the rows on the first axes. They are not scaled.
     weights : array-like of shape (n,), optional
-        Positive weights, in the order of the rows. A weight of 2 acts as a repeated row.
+        Positive weights: a Series by its index, and else in order. 2 acts as a repeated row.
 
     Returns
     -------
@@ -71,6 +73,8 @@ def ward(points: Any, weights: Any = None) -> Array:
     >>> fcluster(linkage, 2, "maxclust").tolist()
     [1, 1, 2, 2]
     """
+    if isinstance(points, pd.DataFrame | pd.Series):
+        weights = aligned(weights, points.index, "weights")
     points, weights = _checked(points, weights)
     count = len(points)
     # Scaling by powers of two is exact, and keeps squares and sums within range.

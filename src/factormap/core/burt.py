@@ -10,7 +10,7 @@ import numpy as np
 
 from factormap.core.batch import Array, Batch, Block
 from factormap.core.indicators import Indicators
-from factormap.core.machine import kernel, matches, popcount
+from factormap.core.kernels.machine import kernel, matches, popcount
 
 WORDS = 128
 """Words in a bitset: the bitsets of a few hundred levels then stay in cache."""
@@ -19,7 +19,7 @@ BITSET_LEVELS = 16
 """Mean levels per variable up to which bitsets win: their cost grows as its square."""
 
 
-class Burt(NamedTuple):
+class LevelSums(NamedTuple):
     """Crossed levels × all levels, and for each level its weight and its number of rows."""
 
     table: Array
@@ -27,7 +27,7 @@ class Burt(NamedTuple):
     tallies: Array
 
 
-def burt(batch: Batch) -> Burt:
+def burt(batch: Batch) -> LevelSums:
     crossed, others = batch.crossed, batch.others
     sizes = np.concatenate([crossed.sizes, others.sizes])
     return (
@@ -49,7 +49,7 @@ def _suits_bitsets(batch: Batch, sizes: Array) -> bool:
     return bool(batch.weights is None and in_bytes and sizes.mean() <= BITSET_LEVELS)
 
 
-def _by_histograms(batch: Batch, sizes: Array) -> Burt:
+def _by_histograms(batch: Batch, sizes: Array) -> LevelSums:
     crossed = Indicators.for_crossing(batch.crossed, sizes.max())
     others = Indicators.for_crossing(batch.others, sizes.max())
     table = crossed.cross(crossed, batch.weights)
@@ -58,10 +58,10 @@ def _by_histograms(batch: Batch, sizes: Array) -> Burt:
         tallies = np.concatenate([crossed.totals(None), others.totals(None)])
     if others.width:
         table = np.hstack([table, crossed.cross(others, batch.weights)])
-    return Burt(table, totals, tallies)
+    return LevelSums(table, totals, tallies)
 
 
-def _by_bitsets(batch: Batch, sizes: Array) -> Burt:
+def _by_bitsets(batch: Batch, sizes: Array) -> LevelSums:
     codes = batch.crossed.codes
     if batch.others.levels:
         codes = np.vstack([codes, batch.others.codes])
@@ -70,7 +70,7 @@ def _by_bitsets(batch: Batch, sizes: Array) -> Burt:
     _count_pairs(codes, sizes, np.empty((width, WORDS), np.uint64), table, tallies)
     square = table[:, :height]
     square += square.T + np.diag(tallies[:height])
-    return Burt(table, tallies, tallies)
+    return LevelSums(table, tallies, tallies)
 
 
 @kernel

@@ -10,9 +10,9 @@ import numpy as np
 from factormap.core import own_rows
 from factormap.core.batch import Array, Key, Name
 from factormap.core.design_effects import effect, link_effect
+from factormap.core.kernels.products import transposed_times
 from factormap.core.lanczos import Solver, leading, leading_if_plain
 from factormap.core.moments import Moments, Sample
-from factormap.core.products import transposed_times
 from factormap.core.solver import EPSILON, decompose, graded
 from factormap.core.threads import one_blas_thread
 
@@ -126,10 +126,13 @@ class Covariance(ABC):
 
     def spectrum(self, columns: Array, root: Array, noise: Array, count: int | None) -> Spectrum:
         """The eigenproblem of the `columns`, each multiplied by its `root`."""
-        matrix, noise = self.block(columns, columns), noise[columns] * root**2
+        matrix, noise = self._square(columns), noise[columns] * root**2
         matrix *= root
         matrix *= root[:, None]
         return Spectrum(*decompose(matrix, noise, count))
+
+    def _square(self, columns: Array) -> Array:
+        return self.block(columns, columns)
 
     def _by_lanczos(self, columns: Array, root: Array, noise: Array, count: int) -> Spectrum:
         spectrum = self._iterated(leading, columns, root, noise, count)

@@ -11,7 +11,7 @@ from math import isqrt
 import numpy as np
 
 from factormap.core.batch import Array, Block
-from factormap.core.machine import LANES, add_lanes, aligned_zeros, in_lanes, kernel
+from factormap.core.kernels.machine import LANES, add_lanes, aligned_zeros, in_lanes, kernel
 
 
 class Indicators:

@@ -100,7 +100,7 @@ class Moments:
             shift = np.where(weight_a > 0, a.shift + share * (b.shift - a.shift), b.shift)
             a, b = a.moved(a.shift - shift), b.moved(b.shift - shift)
         sums = (a.tallies + b.tallies, a.sums + b.sums, a.squares + b.squares, a.cross + b.cross)
-        absent, squared = self._merged_absent(other, len(crossed)), self._merged_squared(other)
+        absent, squared = self._merged_absent(other, len(crossed)), self.merged_squared(other)
         return Moments(a.sample.merge(b.sample), keys, shift, *sums, absent, squared)
 
     def _merged_absent(self, other: "Moments", crossed: int) -> dict[Name, "Moments"]:
@@ -110,9 +110,9 @@ class Moments:
         both = self.absent.keys() & other.absent.keys()
         return absent | {name: self.absent[name].merge(other.absent[name]) for name in both}
 
-    def _merged_squared(self, other: "Moments") -> "Moments | None":
+    def merged_squared(self, other: "Moments") -> "Moments | None":
         if self.squared is None:
-            return None if other.squared is None else other._merged_squared(self)
+            return None if other.squared is None else other.merged_squared(self)
         if other.squared is not None:
             return self.squared.merge(other.squared)
         if other.sample.weighted:

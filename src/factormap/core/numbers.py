@@ -8,8 +8,8 @@ import numpy as np
 
 from factormap.core.batch import MISSING, Array, Batch, Block, Key, spans
 from factormap.core.indicators import Indicators
-from factormap.core.machine import LANES, aligned_zeros, kernel, padded_width
-from factormap.core.products import MANY_CELLS, add_upper_product
+from factormap.core.kernels.machine import LANES, aligned_zeros, kernel, padded_width
+from factormap.core.kernels.products import MANY_CELLS, add_upper_product
 from factormap.core.threads import in_threads, ranges
 from factormap.errors import DataError
 

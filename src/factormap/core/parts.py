@@ -12,11 +12,18 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from factormap.core import products
 from factormap.core.batch import MISSING, Array, Block, Key, Name, spans
 from factormap.core.burt import burt_block
 from factormap.core.indicators import Indicators
-from factormap.core.machine import LANES, add_lanes, aligned_zeros, in_lanes, kernel, padded_width
+from factormap.core.kernels import products
+from factormap.core.kernels.machine import (
+    LANES,
+    add_lanes,
+    aligned_zeros,
+    in_lanes,
+    kernel,
+    padded_width,
+)
 from factormap.core.numbers import Side, gram, overflow
 from factormap.core.threads import in_threads, ranges
 
@@ -230,7 +237,7 @@ class Levels(Part):
         )
         return reduce(np.add, sums)
 
-    def _narrowed(self, columns: Array) -> tuple[Block, Array]:
+    def narrowed(self, columns: Array) -> tuple[Block, Array]:
         """The variables of some columns, with their other levels merged into a last one.
 
         The array gives the position of each column among the levels of that block.
@@ -252,14 +259,14 @@ class Levels(Part):
         return replace(self.block, levels=levels, codes=codes), positions[columns]
 
     def take(self, columns: Array) -> Any:
-        block, at = self._narrowed(columns)
+        block, at = self.narrowed(columns)
         cells = (block.codes.T + (np.cumsum(block.sizes) - block.sizes)).ravel()
         starts = np.arange(len(block) + 1) * len(block.levels)
         shape = len(block), block.width
         return sparse.csr_array((np.ones(len(cells)), cells, starts), shape)[:, at]
 
     def gram(self, columns: Array, root: Array) -> Array:
-        block, at = self._narrowed(columns)
+        block, at = self.narrowed(columns)
         if block.sizes.mean() > FEW_LEVELS:
             return super().gram(columns, root)
         levels = np.concatenate([np.arange(size, dtype=block.codes.dtype) for size in block.sizes])
@@ -269,7 +276,7 @@ class Levels(Part):
     def crossed_with(self, own: Array, other: Part, theirs: Array, shares: Array) -> Array:
         if not isinstance(other, Levels):
             return super().crossed_with(own, other, theirs, shares)
-        (targets, at), block = other._narrowed(theirs), self.block
+        (targets, at), block = other.narrowed(theirs), self.block
         if len(targets.levels) <= 2:  # a few of a variable's many levels concern few of the rows
             wanted = np.zeros(targets.width, bool)
             wanted[at] = True

@@ -1,15 +1,17 @@
 """Row coordinates: a sum of looked-up vectors plus a matrix product, for each row on its own."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
 from factormap.core.batch import MISSING, Array, Block, Key, Name, spans
 from factormap.core.covariance import Margins
-from factormap.core.imputer import Imputer
+from factormap.core.imputation import Imputer
 from factormap.core.indicators import Indicators
+from factormap.core.mapping import LinearMap
 from factormap.core.parts import FAR, shifted_sparse
 
 
@@ -139,3 +141,48 @@ class ImputingProjection(Projection):
                 if out.shape[1] > self.count:
                     out[rows, -1] = centred**2 @ self._all_metric
         return surprises
+
+
+class ResidualProjection:
+    """The projection of what a linear map leaves of each row: x + w M.
+
+    The map moves a row only within the span U of M's rows. So the squared distance is that of x,
+    with its part in U replaced by the moved one, and takes no more than some further coordinates.
+    """
+
+    def __init__(
+        self,
+        project: Callable[[Array], Projection],
+        margins: Margins,
+        mapping: LinearMap,
+        coefficients: Array,
+        root: Array,
+    ) -> None:
+        span = np.linalg.qr((mapping.matrix * root).T).Q * root[:, None]
+        no_distance = np.zeros(len(mapping.columns))
+        self._pairs = [
+            (project(own), Projection(margins, mapping.columns, mapping.matrix @ own, no_distance))
+            for own in (coefficients, np.hstack([coefficients, span]))
+        ]
+        own, shift = self._pairs[0]
+        self.count = own.count
+        self.numbers = own.numbers + shift.numbers
+        self.categoricals = own.categoricals + shift.categoricals
+
+    def __call__(self, block: Block, out: Array) -> Surprises:
+        distances, count = out.shape[1] > self.count, self.count
+        own, shift = self._pairs[distances]
+        values, moves = (
+            np.empty((len(block), own.count + distances)),
+            np.empty((len(block), own.count)),
+        )
+        surprises: Surprises = own(block, values)
+        shift(block, moves)
+        out[:, :count] = values[:, :count] + moves[:, :count]
+        if distances:
+            before, moved = values[:, count:-1], moves[:, count:]
+            out[:, -1] = values[:, -1] + np.einsum("ij,ij->i", 2 * before + moved, moved)
+        return surprises
+
+
+AnyProjection: TypeAlias = Projection | ResidualProjection

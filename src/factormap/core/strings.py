@@ -7,7 +7,7 @@ A string is known by its length and by its first and last 8 bytes, which are the
 import numpy as np
 
 from factormap.core.batch import Array
-from factormap.core.machine import kernel, word_at
+from factormap.core.kernels.machine import kernel, word_at
 
 MOST = 250
 LONGEST = 256

@@ -7,15 +7,13 @@ import pandas as pd
 
 from factormap.core.batch import Array, Name
 from factormap.errors import DataError, suggestion
-from factormap.interpret.arguments import described, solution_of
+from factormap.interpret.arguments import described
 from factormap.interpret.significance import anova_p, correlation_p, normal_p
-from factormap.methods.base import Analysis
-from factormap.results import tables
-from factormap.results.cloud import Tables
-from factormap.results.roles import Role
-from factormap.results.solution import Solution, dimensions
-
-SHOWN = (Role.ACTIVE, Role.PASSIVE, Role.SUPPLEMENTARY)
+from factormap.model import tables
+from factormap.model.cloud import Tables
+from factormap.model.model import Fitted, Model, model_of
+from factormap.model.roles import SHOWN
+from factormap.model.solution import Solution, dimensions
 
 
 def by_axis(index: pd.Index, sort: str | None, **columns: Array) -> pd.DataFrame:
@@ -33,7 +31,7 @@ def by_axis(index: pd.Index, sort: str | None, **columns: Array) -> pd.DataFrame
     return frame.set_axis(tables.in_listed_order([names, *labels]))
 
 
-def describe_axes(model: Analysis) -> Tables:
+def describe_axes(model: Fitted) -> Tables:
     """Relate each axis to every variable and category, active or not.
 
     Returns
@@ -43,6 +41,7 @@ def describe_axes(model: Analysis) -> Tables:
         `categories` (estimate, v_test), each with a `p_value`. An estimate is the category's mean
         coordinate minus the plain mean of its variable's categories. Nothing is filtered out.
     """
+    model = model_of(model)
     solution = described(model)
     columns, margins, size = solution.columns, solution.margins, solution.size
     numbers, levels = (columns.where(*SHOWN, numbers=kind) for kind in (True, False))
@@ -50,11 +49,11 @@ def describe_axes(model: Analysis) -> Tables:
     correlations = solution.correlations[numbers]
     own_sizes = size * columns.presence[numbers, None] / rows[numbers]
     names, codes = solution.columns.by_variable(levels)
-    eta2, counts = model.eta2_, np.bincount(codes)
+    eta2, counts = model.eta2, np.bincount(codes)
     points, linked = tables.mean_points(solution, levels), solution.correlations[levels]
     centres = np.zeros((len(names), solution.count))
     np.add.at(centres, codes, points / counts[codes, None])
-    means, shares = points / np.sqrt(solution.variances), margins.centre[levels, None]
+    means, shares = points / np.sqrt(solution.spreads), margins.centre[levels, None]
     between = np.empty(eta2.shape)
     for q in range(len(names)):
         own = codes == q
@@ -83,14 +82,15 @@ def _keys(solution: Solution, at: Array) -> pd.MultiIndex:
     return tables.category_index([(keys[j][0], keys[j][1] or "") for j in at.tolist()])
 
 
-def contribution_table(model: Analysis) -> pd.DataFrame:
+def contribution_table(model: Fitted) -> pd.DataFrame:
     """The table that papers print: on each axis, the points that contribute more than the average.
 
     Variables come in order of their `variable_contribution`, and each point has its `side`.
     """
-    solution = solution_of(model)
+    model = model_of(model)
+    solution = model.solution
     active = solution.columns.active
-    shares = model.variable_contributions_.to_numpy()[solution.columns.by_variable(active)[1]]
+    shares = model.variable_contributions.to_numpy()[solution.columns.by_variable(active)[1]]
     table = by_axis(
         _keys(solution, active),
         None,
@@ -106,8 +106,8 @@ def contribution_table(model: Analysis) -> pd.DataFrame:
     return table[table.contribution >= (1 - 1e-9) / len(active)]
 
 
-def _categories_of(model: Analysis, variable: Name) -> Array:
-    columns = model._solution.columns
+def _categories_of(model: Model, variable: Name) -> Array:
+    columns = model.solution.columns
     levels = columns.where(*SHOWN, numbers=False)
     at = levels[[name == variable for name in columns.names(levels)]]
     if not at.size:
@@ -119,8 +119,9 @@ def _categories_of(model: Analysis, variable: Name) -> Array:
     return np.asarray(at)
 
 
-def typicality(model: Analysis, variable: Name) -> pd.DataFrame:
+def typicality(model: Fitted, variable: Name) -> pd.DataFrame:
     """Whether each category's mean point differs from the centre more than a random subset's."""
+    model = model_of(model)
     solution, at = described(model), _categories_of(model, variable)
     values = solution.v_tests(at)
     index = _keys(solution, at).droplevel("variable")
@@ -128,19 +129,20 @@ def typicality(model: Analysis, variable: Name) -> pd.DataFrame:
     return by_axis(index, "statistic", mean=means, statistic=values, p_value=normal_p(values))
 
 
-def homogeneity(model: Analysis, variable: Name) -> pd.DataFrame:
+def homogeneity(model: Fitted, variable: Name) -> pd.DataFrame:
     """Whether the mean points of each two categories of a variable differ, axis by axis.
 
     The statistic is |ȳ − ȳ′| / √(λ N/(N − 1) · (1/n + 1/n′)), and `deviation` is (ȳ − ȳ′)/√λ.
     With survey weights, n is the category's own (Σw)²/Σw².
     """
+    model = model_of(model)
     solution, at = described(model), _categories_of(model, variable)
     if len(at) > 1000:
         raise DataError(f"{variable!r} has {len(at):,} categories, too many to compare in pairs.")
     first, second = np.array(list(combinations(range(len(at)), 2)), np.intp).reshape(-1, 2).T
     points, margins = tables.mean_points(solution, at), solution.margins
     shares = margins.centre[at] / margins.row_effects[at]
-    deviations = (points[first] - points[second]) / np.sqrt(solution.variances)
+    deviations = (points[first] - points[second]) / np.sqrt(solution.spreads)
     errors = np.sqrt((1 / shares[first] + 1 / shares[second]) / (solution.size - 1))
     values, levels = np.abs(deviations) / errors[:, None], _keys(solution, at).get_level_values(1)
     index = pd.MultiIndex.from_arrays([levels[first], levels[second]], names=["level", "other"])

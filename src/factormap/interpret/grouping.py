@@ -3,19 +3,19 @@
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
 
+from factormap.coding.plan import Plan
+from factormap.coding.selecting import check_column, levels_of
 from factormap.core.batch import MISSING, Array, Name
-from factormap.data.binning import Bins
-from factormap.data.frames import PandasTable
-from factormap.data.table import Chunk, Table, aligned
-from factormap.data.values import Coded, as_levels, clipped, natural_key
-from factormap.engines.local import each
-from factormap.engines.selecting import check_column, levels_of
 from factormap.errors import DataError
+from factormap.sources.frames import PandasTable
+from factormap.sources.local import each
+from factormap.sources.table import Chunk, Table, aligned
+from factormap.sources.values import Coded, as_levels, clipped, natural_key
 
 Group = tuple[str, ...]
 
@@ -27,24 +27,26 @@ class Grouping:
     """The columns that it needs."""
     coders: list[Callable[[Chunk], Coded]]
     orders: list[list[str]]
-    outside: Group | None = None
-    """The rows with this label belong to no group, and are left out."""
+    numbered: bool = False
+    """Whether the groups are clusters. The rows of cluster 0 belong to none, and are left out."""
     counts: Mapping[Name, bool] = field(default_factory=dict)
     """For the clusters of a CA, the columns of counts, and whether each is active."""
+    unit: float = 1.0
+    """The observations that one of those counts stands for."""
 
     @classmethod
-    def of(cls, by: Any, table: Table, bins: Mapping[Name, Bins]) -> "Grouping":
+    def of(cls, by: Any, table: Table, plan: Plan | None) -> "Grouping":
         """`by` is a column, a list of columns, a fitted `HCPC`, or a label for each row."""
-        if hasattr(by, "_grouping"):
-            grouping: Grouping = by._grouping(table)
-            return grouping
+        if isinstance(by, Groupable):
+            return by.as_grouping(table)
         if isinstance(by, pd.Index | np.ndarray) and by.ndim == 1 and len(by) <= 3:
             by = by.tolist()
         if _names_columns(by, table):
             names = list(by) if isinstance(by, list | tuple) and not _is_column(by, table) else [by]
             for name in names:
                 check_column(table, name)
-            coders = [partial(levels_of, name, bins.get(name)) for name in names]
+            coders = [partial(levels_of, name, plan) for name in names]
+            bins = plan.bins if plan else {}
             orders = [
                 bins[n].labels if n in bins else table.declared_levels(n) or [] for n in names
             ]
@@ -55,7 +57,7 @@ class Grouping:
     def of_labels(cls, labels: Any, table: Table, title: Name) -> "Grouping":
         if table.distributed:
             raise DataError("On Spark, `by` names a column, as the rows have no order.")
-        labels = aligned(labels, table, "by")
+        labels = aligned(labels, table.row_labels(), "by")
         shape = np.shape(np.asarray(labels, dtype=object) if isinstance(labels, list) else labels)
         if len(shape) != 1:
             raise DataError("`by` names up to three columns, or gives one label for each row.")
@@ -81,12 +83,19 @@ class Grouping:
         """The groups among some labels, in the order of their levels."""
         ranks = [{level: rank for rank, level in enumerate(order)} for order in self.orders]
         return sorted(
-            (group for group in groups if group != self.outside),
+            (group for group in groups if not (self.numbered and group == ("0",))),
             key=lambda group: [
                 (rank.get(level, len(rank)), natural_key(level), level)
                 for rank, level in zip(ranks, group, strict=True)
             ],
         )
+
+
+@runtime_checkable
+class Groupable(Protocol):
+    """A fitted classification."""
+
+    def as_grouping(self, table: Table) -> Grouping: ...
 
 
 def _is_column(name: Any, table: Table) -> bool:

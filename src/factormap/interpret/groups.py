@@ -9,25 +9,25 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from factormap.coding.coder import Coder
+from factormap.coding.plan import Plan
+from factormap.coding.planning import make_plan
+from factormap.coding.settings import Settings
+from factormap.coding.weights import Weights, as_declared
 from factormap.core.batch import MISSING, Array, Batch, Block, Name
 from factormap.core.design_effects import effect, effective_counts, link_effect, v_test
 from factormap.core.moments import Moments, summarise, under_squared_weights
-from factormap.data.coder import Coder
-from factormap.data.inputs import as_table
-from factormap.data.plan import Plan
-from factormap.data.settings import Settings
-from factormap.data.table import Chunk, Table
-from factormap.data.values import TEMPORAL
-from factormap.data.weights import Weights, as_declared
-from factormap.engines.folding import fold
-from factormap.engines.planning import make_plan
 from factormap.errors import DataError
+from factormap.inputs import as_table
 from factormap.interpret.arguments import check_size
 from factormap.interpret.grouping import Group, Grouping, merge_groups
 from factormap.interpret.significance import anova_p, hypergeometric, normal_p, pearson, two_by_two
-from factormap.results import tables
-from factormap.results.cloud import Tables
-from factormap.results.roles import ordered_levels
+from factormap.model import tables
+from factormap.model.cloud import Tables
+from factormap.model.roles import ordered_levels
+from factormap.sources.folding import fold
+from factormap.sources.table import Chunk, Table
+from factormap.sources.values import TEMPORAL
 
 MOST_GROUPS = 1000
 
@@ -74,13 +74,12 @@ def describe_groups(
     if not 2 <= len(groups := grouping.sorted(found)) <= MOST_GROUPS:
         raise _count_error(len(groups))
     labels = pd.Index([" × ".join(group) for group in groups], name="group")
-    if hasattr(by, "_grouping"):
+    if grouping.numbered:
         labels = labels.astype(int)
     description = _Description.of([found[group] for group in groups], labels, frequency_weights)
     title = f"Description of the groups of {' × '.join(map(str, grouping.titles))}"
     counts = grouping.counts
-    unit = by.model_._solution.unit if counts else 1.0
-    categories = description.of_categories(plan, counts, unit)
+    categories = description.of_categories(plan, counts, grouping.unit)
     return Tables(title, **categories, **description.of_numbers(counts))
 
 
@@ -88,8 +87,8 @@ def _by_group(
     table: Table, by: Any, settings: Settings, sample_weight: Any, survey: bool
 ) -> tuple[Grouping, Plan, dict[Group, Moments]]:
     table.settle(table.types)
-    grouping = Grouping.of(by, table, {})
-    own = [] if hasattr(by, "_grouping") else grouping.columns
+    grouping = Grouping.of(by, table, None)
+    own = [] if grouping.numbered else grouping.columns
     dates = [name for name, kind in table.types.items() if kind in TEMPORAL]
     settings = replace(
         settings,
@@ -119,7 +118,7 @@ def _group_moments(
         raise _count_error(len(groups))
     kept = np.ones(len(chunk), bool) if weights is None else weights > 0
     for code, group in enumerate(groups):
-        if set(group) == {MISSING} and (blank := coder.unreadable(block, {})) is not None:
+        if set(group) == {MISSING} and (blank := coder.unreadable(block)) is not None:
             kept &= ~blank | (codes != code)  # an empty case is nobody
         rows = np.flatnonzero((codes == code) & kept)
         if rows.size:

@@ -3,20 +3,19 @@
 import numpy as np
 import pandas as pd
 
+from factormap.arguments import check_count, check_level
 from factormap.core.batch import Array
 from factormap.core.rows import FEW
 from factormap.core.threads import in_threads
-from factormap.data.settings import check_count, check_level
 from factormap.errors import DataError
 from factormap.interpret.arguments import testable
-from factormap.methods.base import Analysis
-from factormap.methods.variants import of_burt_table
-from factormap.results.cloud import Tables
-from factormap.results.solution import Solution, dimensions
+from factormap.model.cloud import Tables
+from factormap.model.model import Fitted, model_of
+from factormap.model.solution import Solution, dimensions
 
 
 def select_axes(
-    model: Analysis, replicates: int = 200, *, level: float = 0.95, seed: int = 0
+    model: Fitted, replicates: int = 200, *, level: float = 0.95, seed: int = 0
 ) -> Tables:
     """Compare the eigenvalues with three thresholds. No rows are needed.
 
@@ -29,17 +28,19 @@ def select_axes(
     Tables
         `thresholds` for each axis, and for each rule the `counts` of axes before the first failure.
     """
+    model = model_of(model)
     solution = testable(model)
     check_count("seed", seed, 0)
     check_count("replicates", replicates, 1)
     check_level(level)
-    if of_burt_table(solution) or model._plan.masses or len(solution.columns.active) > FEW:
+    plain = model.method.shows_eigenvalues and not (model.plan.masses or solution.constraint)
+    if not plain or len(solution.columns.active) > FEW:
         raise DataError(
-            "`select_axes` takes neither the Burt and joint variants, nor frequency groups, nor "
-            f"more than {FEW:,} active columns and categories."
+            "`select_axes` takes neither the Burt and joint variants, frequency groups, "
+            f"explanatory or given columns, nor more than {FEW:,} active columns and categories."
         )
-    values, total = model._in_full.eigenvalues, solution.total_inertia
-    counts = model._plan.settings.counts
+    values, total = model.fit.in_full.eigenvalues, solution.total_inertia
+    counts = model.plan.settings.counts
     spectra = [np.ones(1)] * len(values) if counts else _own_spectra(solution)
     width = sum(map(len, spectra))
 

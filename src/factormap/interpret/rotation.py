@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 
 from factormap.core.batch import Array
-from factormap.core.machine import kernel
+from factormap.core.kernels.machine import kernel
 from factormap.errors import DataError
-from factormap.interpret.arguments import solution_of
-from factormap.methods.base import Analysis
-from factormap.results import tables
-from factormap.results.roles import Role
+from factormap.model import tables
+from factormap.model.model import Fitted, model_of
+from factormap.model.roles import Role
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ class Rotation:
     variance: pd.Series
 
 
-def varimax(model: Analysis, normalize: bool = True) -> Rotation:
+def varimax(model: Fitted, normalize: bool = True) -> Rotation:
     """Turn the kept axes so that each numeric variable loads on as few of them as possible.
 
     Parameters
@@ -42,8 +41,9 @@ def varimax(model: Analysis, normalize: bool = True) -> Rotation:
     normalize : bool, default=True
         Give each variable the same say, however well the axes represent it (Kaiser).
     """
-    solution = solution_of(model)
-    at = model._numbers(Role.ACTIVE, counts=False)
+    model = model_of(model)
+    solution = model.solution
+    at = model.fit.numbers(Role.ACTIVE, counts=False)
     if not at.size:
         raise DataError("`varimax` rotates active numeric variables, and this model has none.")
     loadings = tables.standardised(solution, at)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from factormap.core.batch import Array
-from factormap.core.machine import kernel
+from factormap.core.kernels.machine import kernel
 
 
 def normal_p(values: Array) -> Array:

@@ -11,17 +11,17 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.linalg import lsqr
 
+from factormap.arguments import check_choice, check_level
 from factormap.core.batch import Array
-from factormap.data.settings import check_choice, check_level
-from factormap.data.table import Chunk, Table
-from factormap.engines.folding import fold
-from factormap.engines.projecting import Placer
 from factormap.errors import DataError
-from factormap.interpret.arguments import rows_of, solution_of, testable
+from factormap.interpret.arguments import testable
 from factormap.interpret.grouping import Group, Grouping, merge_groups
-from factormap.methods.base import Analysis
-from factormap.results import tables
-from factormap.results.cloud import Tables
+from factormap.model import tables
+from factormap.model.cloud import Tables
+from factormap.model.model import Fitted, Model, model_of
+from factormap.model.placing import Placer
+from factormap.sources.folding import fold
+from factormap.sources.table import Chunk, Table
 
 
 @dataclass(frozen=True)
@@ -37,17 +37,17 @@ class Subclouds:
     covariances: Array
 
     @classmethod
-    def of(cls, model: Analysis, X: Any, by: Any, sample_weight: Any, pairs: Array) -> "Subclouds":
-        table, sample_weight = rows_of(model, X, sample_weight, reread=False)
+    def of(cls, model: Model, X: Any, by: Any, sample_weight: Any, pairs: Array) -> "Subclouds":
+        table, sample_weight = model.rows.counted(X, sample_weight, reread=False)
         return table.on_trust(partial(cls._of_table, model, table, by, sample_weight, pairs))
 
     @classmethod
     def _of_table(
-        cls, model: Analysis, table: Table, by: Any, sample_weight: Any, pairs: Array
+        cls, model: Model, table: Table, by: Any, sample_weight: Any, pairs: Array
     ) -> "Subclouds":
-        table, placer = model._rows.weighted(table, sample_weight)
+        table, placer = model.rows.weighted(table, sample_weight)
         placer = replace(placer, index=None, distances=False)
-        grouping = Grouping.of(by, table, placer.coder.plan.bins)
+        grouping = Grouping.of(by, table, placer.coder.plan)
         function, merge = (
             partial(_sums, placer, grouping, pairs),
             partial(merge_groups, operator.add),
@@ -57,15 +57,15 @@ class Subclouds:
             raise DataError("The table has no row with a place on the axes.")
         sums = np.array([found[group] for group in groups])
         rows, weights, squared = sums[:, :3].T
-        means, products = np.hsplit(sums[:, 3:] / weights[:, None], [model.n_components_])
+        means, products = np.hsplit(sums[:, 3:] / weights[:, None], [model.n_components])
         covariances = products - means[:, pairs[:, 0]] * means[:, pairs[:, 1]]
         return cls(grouping, groups, rows, weights, squared, means, covariances)
 
-    def sizes(self, model: Analysis) -> Array:
+    def sizes(self, model: Model) -> Array:
         """The observations that each group stands for: with survey weights, its effective size."""
-        if not model._counts_rows:
+        if not model.method.frequency_weights:
             return np.asarray(self.weights**2 / self.squared_weights)
-        return np.asarray(self.weights * np.nan_to_num(model._solution.unit, nan=1.0))
+        return np.asarray(self.weights * np.nan_to_num(model.solution.unit, nan=1.0))
 
     @property
     def index(self) -> pd.MultiIndex:
@@ -85,7 +85,7 @@ def _sums(placer: Placer, grouping: Grouping, pairs: Array, chunk: Chunk) -> dic
     return {group: own for group, own in zip(groups, np.array(totals).T, strict=True) if own[0]}
 
 
-def variances(model: Analysis, X: Any, by: Any, sample_weight: Any = None) -> Tables:
+def variances(model: Fitted, X: Any, by: Any, sample_weight: Any = None) -> Tables:
     """Split the variance of each axis between and within the groups of a factor.
 
     Parameters
@@ -99,11 +99,12 @@ def variances(model: Analysis, X: Any, by: Any, sample_weight: Any = None) -> Ta
         each alone, the best `additive` fit of the mean points, and the `interaction` that this
         leaves. `counts`, `means` and `variances` describe each group.
     """
-    axes = np.arange(solution_of(model).count)
+    model = model_of(model)
+    axes = np.arange(model.solution.count)
     clouds = Subclouds.of(model, X, by, sample_weight, np.column_stack([axes, axes]))
     shares, own = clouds.weights / clouds.weights.sum(), np.maximum(clouds.covariances, 0.0)
     size = clouds.sizes(model).sum()
-    if not model._counts_rows:
+    if not model.method.frequency_weights:
         size = clouds.weights.sum() ** 2 / clouds.squared_weights.sum()
     centred = clouds.means - shares @ clouds.means
     between, within = shares @ centred**2, shares @ own
@@ -147,7 +148,7 @@ def _explained(design: Any, points: Array, shares: Array) -> Array:
 
 
 def ellipses(
-    model: Analysis,
+    model: Fitted,
     X: Any,
     by: Any,
     kind: str = "concentration",
@@ -172,6 +173,7 @@ def ellipses(
         `center_x`, `center_y`, `semi_major`, `semi_minor`, the major axis's `angle` in radians, and
         the group's number of `rows`.
     """
+    model = model_of(model)
     check_choice("kind", kind, ["concentration", "confidence", "confidence_unbiased"])
     plane, radius = check_plane(model, axes), squared_radius(level)
     if kind != "concentration":
@@ -186,9 +188,9 @@ def ellipses(
     )
 
 
-def check_plane(model: Analysis, axes: Any) -> list[int]:
+def check_plane(model: Model, axes: Any) -> list[int]:
     """Two axes counted from 1, as positions."""
-    known = range(1, solution_of(model).count + 1)
+    known = range(1, model.solution.count + 1)
     pair = list(axes) if np.iterable(axes) else []
     if len(pair) != 2 or not all(np.isscalar(a) and a in known for a in pair) or pair[0] == pair[1]:
         raise DataError(f"A plane needs two different axes from 1 to {len(known)}; got {axes!r}.")

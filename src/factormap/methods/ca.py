@@ -1,5 +1,6 @@
 """Correspondence analysis."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,105 +8,55 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from factormap.data.inputs import as_table
-from factormap.data.settings import Settings
-from factormap.data.values import NUMERIC
+from factormap.coding.settings import Settings
 from factormap.errors import DataError
-from factormap.methods.crossing import Records
-from factormap.methods.shared import Counts, Roles
-from factormap.results import tables
-from factormap.results.cloud import Cloud
-from factormap.results.roles import Role
-from factormap.results.solution import Metric, Problem, deviations
+from factormap.model.diagram import Metric, Problem, deviations
+from factormap.model.method import Fit, Method
+from factormap.model.roles import Role
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
-class CA(Counts, Records, Roles):
-    """Correspondence analysis of a table of counts.
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Correspondence(Method):
+    """The PCA of the row profiles, with each column divided and weighted by its mass."""
 
-    CA is the PCA of the row profiles, each weighing its row's total, in which a column is divided
-    by its mass c and weighted by c: the χ² distance. Rows and columns are both given in principal
-    coordinates. Text columns are supplementary groups of rows.
+    frequency_weights: bool = True
 
-    Parameters
-    ----------
-    n_components : int or None, default=5
-        Axes to keep, cut to the rank. None keeps all.
-    active, supplementary, ignore : column names
-        Without `active`, every column that has no other role is active.
-    index : column name, optional
-        The column that labels the rows.
-    subset : column names, optional
-        Analyse only these columns, but with the margins of all the active ones.
-    cross : two column names, optional
-        Take one record per observation, and count these two columns against each other: the first
-        gives the rows. Two active columns that are both text or categorical imply this.
-    weights : column name, optional
-        What each record counts for. Weights that are not whole are survey weights, not counts.
-    numeric : column names
-        Measurements beside the counts, which are supplementary. Fractions among whole counts, and
-        negative values, are taken for such.
-    base : float, optional
-        The number of observations behind a table of shares, which has no tests without it.
-    codebook : Codebook, optional
-        The levels of records that are no answer.
+    name, title = "CA", "Correspondence analysis"
+    takes_categories = False
+    clouds, tables = ("columns",), ("chi2",)
 
-    Examples
-    --------
-    >>> import factormap as fm
-    >>> ca = fm.CA(active=["dawn", "day", "dusk", "night"]).fit(fm.datasets.wildlife_strikes())
-    >>> ca.columns_.contributions["dim1"].idxmax()
-    'night'
-    """
-
-    subset: Any = None
-    numeric: Any = ()
-    base: float | None = None
-
-    _takes_categories = False
-
-    def _settings(self) -> Settings:
-        settings = super()._settings()
-        measured = [name for name in settings.numeric if name not in (settings.active or ())]
-        described = list(dict.fromkeys(settings.supplementary + measured))
+    def settings(self, arguments: Mapping[str, Any]) -> Settings:
+        settings = super().settings(arguments)
+        taken = {*(settings.active or ()), *settings.explanatory, *settings.given}
+        added = [name for name in settings.numeric + settings.categorical if name not in taken]
+        described = list(dict.fromkeys(settings.supplementary + added))
         return replace(settings, counts=True, supplementary=described)
 
-    def _metric(self, problem: Problem) -> Metric:
-        if len(problem.columns.where(Role.ACTIVE, Role.PASSIVE)) < 2:
+    def metric(self, problem: Problem) -> Metric:
+        columns, counts = problem.columns, set(problem.plan.counts)
+        if len(columns.where(Role.ACTIVE, Role.PASSIVE)) < 2:
             raise DataError("A CA needs at least 2 columns of counts, but has 1 (n_features=1).")
-        masses = problem.columns.margins.mean
+        masses = columns.margins.mean
         scale = np.where(masses > 0, masses, 1.0)
-        counts, described = (
-            set(problem.counts),
-            problem.columns.where(Role.SUPPLEMENTARY, numbers=True),
-        )
-        measured = described[[name not in counts for name in problem.columns.names(described)]]
-        scale[measured] = deviations(problem.columns, problem.size, 0)[measured]
+        others = columns.where(Role.EXPLANATORY, Role.SUPPLEMENTARY, numbers=True)
+        measured = others[[name not in counts for name in columns.names(others)]]
+        scale[measured] = deviations(columns, problem.size, 0)[measured]
         return Metric(scale, masses)
 
-    @property
-    def chi2_(self) -> pd.Series:
+    def particulars(self, fit: Fit) -> list[str]:
+        statistic, freedom, p = self.chi2(fit)
+        if np.isnan(p):
+            return []
+        return [
+            f"The test of independence gives χ² = {statistic:,.1f}, df = {freedom:,.0f}, "
+            + ("p < 0.001." if p < 0.001 else f"p = {p:.3f}.")
+        ]
+
+    def chi2(self, fit: Fit) -> pd.Series:
         """The test of independence of the whole active table: `statistic`, `df` and `p_value`."""
-        margins, at = (
-            self._solution.margins,
-            self._solution.columns.where(Role.ACTIVE, Role.PASSIVE),
-        )
-        statistic = self._solution.size * (margins.variance[at] / margins.mean[at]).sum()
+        margins, at = fit.solution.margins, fit.solution.columns.where(Role.ACTIVE, Role.PASSIVE)
+        statistic = fit.solution.size * (margins.variance[at] / margins.mean[at]).sum()
         freedom = (margins.sample.rows - 1) * (len(at) - 1)
         return pd.Series(
             {"statistic": statistic, "df": freedom, "p_value": chdtrc(freedom, statistic)}
         )
-
-    def project_columns(self, X: Any, sample_weight: Any = None) -> Cloud:
-        """The cloud of further columns of counts. `X` holds them beside the fitted table."""
-        table, plan = as_table(X, reread=True), self._plan
-        known = {*plan.active.names, plan.index, *plan.settings.ignore}
-        added = [name for name in table.names if table.types[name] in NUMERIC and name not in known]
-        extended = self.with_supplementary(table, added, sample_weight)
-        at = extended._numbers(Role.SUPPLEMENTARY, counts=True)
-        return tables.count_columns(extended._solution, Role.SUPPLEMENTARY, at)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.positive_only = True
-        return tags

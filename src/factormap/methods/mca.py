@@ -1,133 +1,133 @@
 """Multiple correspondence analysis."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
 from factormap.core.batch import Array, Name
-from factormap.data.arguments import check_choice
-from factormap.data.settings import Settings
-from factormap.methods.shared import Categories, Observations, Roles
-from factormap.methods.variants import VARIANTS, Indicator, Joint, questions, variant_of
-from factormap.results import tables
-from factormap.results.cloud import Cloud
-from factormap.results.roles import Role
-from factormap.results.solution import Metric, Problem, Solution, standardising
+from factormap.core.covariance import MOST_DENSE
+from factormap.model import tables
+from factormap.model.diagram import Metric, Problem, standardising
+from factormap.model.method import Fit, Method
+from factormap.model.roles import Columns, Role
+from factormap.model.solution import Solution
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
-class MCA(Categories, Observations, Roles):
-    """Multiple correspondence analysis, with passive categories and supplementary variables.
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Multiple(Method):
+    """The PCA of the columns y/p − 1, weighted by p/Q: the CA of the disjunctive table."""
 
-    MCA is the PCA of the columns y/p − 1, weighted by p/Q, where y is the indicator of a category,
-    p its share of the rows and Q the number of questions. It is computed from the Burt table.
+    name, title = "MCA", "Multiple correspondence analysis"
+    takes_numbers = False
+    tables = ("burt",)
+    values: ClassVar[tuple[str, ...]] = ("bin_edges",)
 
-    Parameters
-    ----------
-    n_components : int or None, default=5
-        Axes to keep, cut to the rank. None keeps all.
-    active, supplementary, ignore : column names
-        Without `active`, every column that has no other role is active.
-    index : column name, optional
-        The column that labels the rows.
-    categorical, numeric : column names
-        Override the kind that a column's type suggests. An active number is taken as categories
-        if it has at most 20 whole values, and is otherwise cut into classes.
-    weights : column name, optional
-        The rows' weights.
-    frequency_weights : bool, default=False
-        Whether the weights are counts, so that N = Σw. Otherwise N = (Σw)²/Σw².
-    missing : {"auto", "category", "drop", "impute", "error"}, default="auto"
-        Missing answers are a passive category, an active one, deleted casewise, imputed, or
-        refused.
-    impute_rank : int, default=2
-        The number of axes from which missing answers are imputed.
-    unknown : {"passive", "error"}, default="passive"
-        What becomes of a level that is first seen after the fit.
-    passive : dict, optional
-        ``{variable: [levels]}``: categories that do not shape the axes (specific MCA).
-    min_share : float, default=0
-        Categories with a smaller share of the weight are passive.
-    bins : int or dict, default=5
-        The number of quantile classes, or ``{column: count or edges}``.
-    variant : {"indicator", "burt", "joint"}, default="indicator"
-        Analyse the disjunctive table, the Burt table, or only the Burt table's off-diagonal blocks
-        at the rank `n_components`.
-
-    Examples
-    --------
-    >>> import factormap as fm
-    >>> survey = fm.datasets.anes96()
-    >>> mca = fm.MCA(active=["self_placement", "party", "education"], supplementary=["vote"])
-    >>> mca.fit(survey).categories_.coordinates.shape
-    (21, 5)
-    """
-
-    bins: int | Mapping[Any, Any] = 5
-    variant: str = "indicator"
-
-    _takes_numbers = False
-
-    def _settings(self) -> Settings:
-        check_choice("variant", self.variant, list(VARIANTS))
-        return super()._settings()
-
-    def _metric(self, problem: Problem) -> Metric:
+    def metric(self, problem: Problem) -> Metric:
         scale, shares = standardising(problem.columns, problem.size)
         return Metric(scale, shares / questions(problem.columns))
 
-    def _solve(self, problem: Problem) -> Solution:
-        return VARIANTS[self.variant].solve(problem, self._metric(problem), self.n_components)
+    def particulars(self, fit: Fit) -> list[str]:
+        return ["The indicator table was analysed."]
 
-    def _variant(self, solution: Solution) -> Indicator:
-        return variant_of(solution)
+    def placed(self, solution: Solution, at: Array) -> dict[str, Array]:
+        coordinates, standard, cos2 = self.points(solution, at)
+        return {
+            "coordinates": coordinates,
+            "standard_coordinates": standard,
+            "adjusted_coordinates": standard * np.sqrt(self.adjusted(solution)[: solution.count]),
+            "cos2": cos2,
+        }
 
-    def _categories(self, role: Role) -> Cloud:
-        return self._variant(self._solution).categories(role)
+    def points(self, solution: Solution, at: Array) -> tuple[Array, Array, Array]:
+        """Coordinates, standard coordinates and cos². A category lies at ȳ/√λ."""
+        roots, active = np.sqrt(solution.variances), solution.columns.roles[at, None] == Role.ACTIVE
+        points = np.where(
+            active, tables.standardised(solution, at), tables.mean_points(solution, at) / roots
+        )
+        return points, points / roots, solution.cos2(at)
 
-    @property
-    def singular_values_(self) -> Array:
-        """The square roots of the eigenvalues."""
-        return self._variant(self._in_full).singular_values
+    def has_rates(self, solution: Solution) -> bool:
+        """Modified rates rest on the mean eigenvalue being 1/Q."""
+        return solution.constraint is None
 
-    @property
-    def total_inertia_(self) -> float:
-        """The inertia of the table that the variant analyses."""
-        return self._variant(self._solution).total_inertia
+    def adjusted(self, solution: Solution) -> Array:
+        """(Q/(Q − 1))² (λ − 1/Q)² for the eigenvalues above 1/Q, and else zero."""
+        if not self.has_rates(solution):
+            return np.full(len(solution.eigenvalues), np.nan)
+        q = questions(solution.columns)
+        return _adjusted(q * solution.eigenvalues - 1, q)
 
-    @property
-    def eigenvalues_(self) -> pd.DataFrame:
-        """The eigenvalues and their shares, with Benzécri's and Greenacre's modified rates."""
-        variant = self._variant(self._in_full)
-        if self._fit.moments is not None or "covariances" in self._solution.extras:
-            variant = replace(variant, covariances=self._active_covariances)
-        table = tables.eigenvalues(variant.singular_values**2, variant.total_inertia)
-        return table.assign(**variant.modified_rates())
+    def rates(self, fit: Fit) -> dict[str, Array]:
+        if not self.has_rates(solution := fit.in_full):
+            return {}
+        adjusted = self.adjusted(solution)
+        # Benzécri divides by the sum over all the axes above 1/Q, which may not all be known.
+        total = adjusted.sum() if solution.complete or not adjusted[-1] else np.nan
+        own = _of_subset(fit) if solution.columns.where(Role.PASSIVE).size else adjusted
+        return {
+            "adjusted_eigenvalue": adjusted,
+            "benzecri_share": tables.ratio(adjusted, np.array(total)),
+            "greenacre_share": tables.ratio(own, np.array(_between_questions(solution))),
+        }
 
-    @property
-    def explained_share_(self) -> float:
-        """In a joint analysis, the share of the inertia between questions that the axes fit."""
-        if not isinstance(variant := self._variant(self._solution), Joint):
-            raise AttributeError('Only variant="joint" has an `explained_share_`.')
-        return variant.explained_share
-
-    @property
-    def burt_(self) -> pd.DataFrame:
+    def burt(self, fit: Fit) -> pd.DataFrame:
         """The weight of the rows that each pair of active categories shares."""
-        columns = self._solution.columns
+        columns = fit.solution.columns
         index = tables.category_index([columns.margins.keys[j] for j in columns.active])
-        if self._fit.moments is not None:  # exact, where covariances would leave rounding
-            burt = self._fit.moments.cross[np.ix_(columns.active, columns.active)]
+        if fit.moments is not None:  # exact, where covariances would leave rounding
+            burt = fit.moments.cross[np.ix_(columns.active, columns.active)]
         else:
             shares, weight = columns.margins.centre[columns.active], columns.margins.sample.weight
-            burt = (self._active_covariances() + np.outer(shares, shares)) * weight
+            burt = (fit.covariances() + np.outer(shares, shares)) * weight
         return pd.DataFrame(burt, index, index)
 
-    @property
-    def bin_edges_(self) -> dict[Name, Array]:
+    def bin_edges(self, fit: Fit) -> dict[Name, Array]:
         """The edges of the classes of each binned column. Classes are closed on the right."""
-        plan = self._plan.trimmed(self._solution.margins.position)
+        plan = fit.plan.trimmed(fit.solution.margins.position)
         return {name: bins.edges for name, bins in plan.bins.items()}
+
+
+def questions(columns: Columns) -> int:
+    return len(columns.variables(Role.ACTIVE, Role.PASSIVE))
+
+
+def _of_subset(fit: Fit) -> Array:
+    """Greenacre's adjusted eigenvalues: of the Burt table with a zero diagonal, then subset.
+
+    With u = √p and R the covariances over u uᵀ, its residuals are (R − I + u uᵀ/Q)/(Q − 1).
+    When every category is active, u is a null vector of R, and these are Benzécri's.
+    """
+    solution, columns = fit.in_full, fit.solution.columns
+    if (fit.moments is None and solution.completed is None) or len(columns.active) > MOST_DENSE:
+        return np.full(len(solution.eigenvalues), np.nan)
+    q, roots = questions(columns), np.sqrt(solution.margins.centre[columns.active])
+    both = np.outer(roots, roots)
+    values = np.linalg.eigvalsh(fit.covariances() / both + both / q)[::-1]
+    return _adjusted(values[: len(solution.eigenvalues)] - 1, q)
+
+
+def _between_questions(solution: Solution) -> float:
+    """The mean inertia of the Burt table's off-diagonal blocks.
+
+    That is Q/(Q − 1) · (Σλ² − (J − Q)/Q²) when every category is active. A diagonal block with
+    j active categories that hold the share P has the inertia j − 2P + P², in place of j − 1.
+    """
+    active, q = solution.columns.active, questions(solution.columns)
+    shares, variances = solution.margins.centre[active], solution.margins.variance[active]
+    if solution.imputer is not None and not np.allclose(variances, shares * (1 - shares)):
+        return np.nan  # imputed indicators lie between 0 and 1, so those blocks are not known
+    held = np.bincount(solution.columns.by_variable(active)[1], shares)
+    diagonal = len(active) - 2 * held.sum() + held @ held
+    return float((q**2 * burt_inertia(solution) - diagonal) / max(q * (q - 1), 1))
+
+
+def _adjusted(excess: Array, q: int) -> Array:
+    return np.where(excess > 1e-10, (excess / max(q - 1, 1)) ** 2, 0.0)
+
+
+def burt_inertia(solution: Solution) -> float:
+    """Σλ²."""
+    active = solution.columns.active
+    return float(solution.weight[active] @ solution.norms[active])

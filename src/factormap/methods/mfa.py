@@ -1,67 +1,64 @@
 """Multiple factor analysis."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from factormap.core.batch import Name
+from factormap.coding.settings import Settings, grouped
+from factormap.core.batch import Array, Name
 from factormap.core.covariance import Spectrum
-from factormap.data.groups import grouped
-from factormap.data.inputs import as_table
-from factormap.data.settings import Settings
-from factormap.methods.shared import Categories, Counts, Observations
-from factormap.results import tables
-from factormap.results.cloud import Cloud
-from factormap.results.groups import Groups, members, partial_coefficients, related
-from factormap.results.roles import Role
-from factormap.results.solution import Metric, Problem, Solution, standardising
+from factormap.errors import note, plural
+from factormap.model import tables
+from factormap.model.cloud import Cloud
+from factormap.model.describing import as_placed, describe
+from factormap.model.diagram import Diagram, Metric, Problem, solve, standardising
+from factormap.model.method import Fit, Method
+from factormap.model.roles import SHOWN, Columns, Role
+from factormap.model.solution import Solution, dimensions
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
-class MFA(Counts, Categories, Observations):
-    """Multiple factor analysis of variables that come in groups.
+@dataclass(frozen=True)
+class GroupLinks:
+    """All that the groups' tables need of the covariances."""
 
-    Each group is coded as its own analysis would code it (PCA, MCA, FAMD or CA), and divided by
-    that analysis's first eigenvalue, so that no group can give an axis more than 1. The arguments
-    that are not listed here are those of `FAMD`.
+    first_eigenvalues: Array
+    lg: Array
+    axis_counts: Array
+    """The number of axes of each group's own analysis."""
+    axis_inertias: Array
+    axis_correlations: Array
+    partial_variances: Array
+    partial_categories: Array
 
-    Parameters
-    ----------
-    n_components : int or None, default=5
-        Axes to keep, cut to the rank. None keeps all.
-    groups : dict
-        ``{name: [columns]}``. Columns in no group are ignored.
-    supplementary_groups : names of groups
-    group_types : dict, optional
-        ``{name: type}``: "scaled" or "centered" numbers, "categorical", "mixed", or "frequency" for
-        counts. By default a group's numbers are scaled.
-
-    Examples
-    --------
-    >>> import factormap as fm
-    >>> cells = fm.datasets.breast_cancer()
-    >>> groups = {g: list(cells.filter(regex=f"^{g}_")) for g in ["mean", "error", "worst"]}
-    >>> fm.MFA(groups=groups).fit(cells).rv_["mean"].drop(["mean", "MFA"]).idxmax()
-    'worst'
-    """
-
-    groups: Mapping[Any, Any] | None = None
-    supplementary_groups: Any = ()
-    group_types: Mapping[Any, str] | None = None
-
-    def _settings(self) -> Settings:
-        return grouped(
-            super()._settings(), self.groups, self.supplementary_groups, self.group_types
+    def flipped(self, signs: Array) -> Self:
+        return replace(
+            self,
+            axis_correlations=self.axis_correlations * signs,
+            partial_categories=self.partial_categories * signs,
         )
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class MultipleFactor(Method):
+    """Each group as its own analysis would code it, over that analysis's first eigenvalue."""
+
+    name, title = "MFA", "Multiple factor analysis"
+    clouds = ("groups", "columns")
+    tables = ("lg", "rv", "inertia_ratio", "partial_axes", "partial_categories")
+    maps = ("groups", "partial_axes")
+
+    def settings(self, arguments: Mapping[str, Any]) -> Settings:
+        given = map(arguments.get, ["groups", "supplementary_groups", "group_types"])
+        return grouped(super().settings(arguments), *given)
 
     def _separate(self, problem: Problem, count: int | None) -> tuple[Metric, dict[Name, Spectrum]]:
         """The balanced metric, and the analysis of each group on its own."""
-        settings, columns = self._settings(), problem.columns
+        settings, columns = problem.plan.settings, problem.columns
         metric, separate = standardising(columns, problem.size), {}
-        for name, at in members(settings, columns).items():
+        for name, at in _members(settings, columns).items():
             kind = settings.group_types.get(name)
             if kind == "centered":
                 metric.scale[at] = 1.0
@@ -70,80 +67,161 @@ class MFA(Counts, Categories, Observations):
             elif not columns.margins.is_number[at].any():
                 used = columns.variables(Role.ACTIVE, Role.PASSIVE, Role.SUPPLEMENTARY)
                 metric.weight[at] /= len(set(used).intersection(settings.groups[name]))
-            separate[name] = problem.axes(at, metric.root(at), count)
+            separate[name] = solve(problem, Diagram(at, metric), count)
             metric.weight[at] /= separate[name].values[0]
         return metric, separate
 
-    def _metric(self, problem: Problem) -> Metric:
+    def metric(self, problem: Problem) -> Metric:
         return self._separate(problem, 1)[0]
 
-    def _solve(self, problem: Problem) -> Solution:
+    def solution(self, problem: Problem) -> Solution:
         metric, separate = self._separate(problem, self.n_components)
-        solution = problem.solve(metric, self.n_components)
-        return related(problem, solution, self._settings(), separate)
+        diagram = self.diagram(problem, metric)
+        solution = describe(problem, diagram, solve(problem, diagram, self.n_components))
+        return _related(problem, solution, separate)
 
-    def _described(
-        self, problem: Problem, metric: Metric, axes: Spectrum, frozen: Solution
-    ) -> Solution:
+    def described(self, problem: Problem, diagram: Diagram, axes: Spectrum) -> Solution:
         separate = self._separate(problem, self.n_components)[1]
-        return related(problem, problem.describe(metric, axes), self._settings(), separate)
+        return _related(problem, describe(problem, diagram, axes), separate)
 
-    @property
-    def _groups(self) -> Groups:
-        return Groups(self._plan.settings, self._solution)
+    def views(self, fit: Fit) -> dict[Name, Array]:
+        return _partial_coefficients(fit.plan.settings, fit.solution)
 
-    def partial_rows(self, X: Any) -> dict[Name, Any]:
-        """Each row as each active group sees it. A row is the mean of its partial rows."""
-        return self._rows.by(X, partial_coefficients(self._plan.settings, self._solution))
+    def particulars(self, fit: Fit) -> list[str]:
+        groups = plural(len(self.views(fit)), "active group")
+        return [f"The {groups} were balanced by their first eigenvalues."]
 
-    def rows(self, X: Any, sample_weight: Any = None) -> Any:
-        """The fitted rows. `within_inertia` is each row's share of the groups' disagreement."""
-        table = as_table(X, self._plan.columns, reread=True)
-        if table.distributed:
-            return super().rows(table, sample_weight)
-        placed, masses = self._rows.fitted(table, sample_weight)
-        partial = self.partial_rows(table).values()
-        within = np.sum([(part - placed.values[:, :-1]) ** 2 for part in partial], axis=0)
-        within *= masses[:, None]
-        shares = tables.ratio(within, np.nansum(within, axis=0))
-        return tables.rows(
-            self._solution, placed.values, placed.labels, masses, within_inertia=shares
-        )
-
-    @property
-    def groups_(self) -> Cloud:
+    def groups(self, fit: Fit) -> Cloud:
         """The active groups. A coordinate is the group's Lg with the axis."""
-        return self._groups.cloud(Role.ACTIVE)
+        return _cloud(fit, Role.ACTIVE)
 
-    @property
-    def supplementary_groups_(self) -> Cloud:
+    def supplementary_groups(self, fit: Fit) -> Cloud:
         """The groups that are described, but do not shape the axes."""
-        return self._groups.cloud(Role.SUPPLEMENTARY)
+        return _cloud(fit, Role.SUPPLEMENTARY)
 
-    @property
-    def lg_(self) -> pd.DataFrame:
+    def lg(self, fit: Fit) -> pd.DataFrame:
         """How many dimensions two groups share: trace(W_g W_h). "MFA" is the whole table."""
-        return self._groups.lg()
+        whole = _having(fit, Role.ACTIVE) / fit.solution.variances[0]
+        mixes = np.vstack([np.eye(len(whole)), whole])
+        names = tables.variable_index([*_groups(fit), "MFA"]).rename("group")
+        return pd.DataFrame(mixes @ _links(fit).lg @ mixes.T, names, names)
 
-    @property
-    def rv_(self) -> pd.DataFrame:
+    def rv(self, fit: Fit) -> pd.DataFrame:
         """The Lg coefficients, normalised to lie between 0 and 1."""
-        lg = self.lg_
+        lg = self.lg(fit)
         return lg / np.sqrt(np.outer(np.diag(lg), np.diag(lg)))
 
-    @property
-    def partial_axes_(self) -> Cloud:
-        """The axes of each group's own analysis, by their correlations with the common axes."""
-        return self._groups.partial_axes()
-
-    @property
-    def partial_categories_(self) -> dict[Name, pd.DataFrame]:
-        """For each active group, the mean of its partial rows in every category."""
-        return self._groups.partial_categories()
-
-    @property
-    def inertia_ratio_(self) -> pd.Series:
+    def inertia_ratio(self, fit: Fit) -> pd.Series:
         """The variance of the rows over that of the partial rows: 1 where the groups agree."""
-        solution = self._solution
-        ratios = solution.variances / solution.extras["partial variances"].mean(axis=0)
-        return pd.Series(ratios, solution.dimensions, name="inertia_ratio")
+        ratios = fit.solution.spreads / _links(fit).partial_variances.mean(axis=0)
+        return pd.Series(ratios, fit.solution.dimensions, name="inertia_ratio")
+
+    def partial_axes(self, fit: Fit) -> Cloud:
+        """The axes of each group's own analysis, by their correlations with the common axes."""
+        links = _links(fit)
+        counts, correlations = links.axis_counts, links.axis_correlations
+        labels = zip(_groups(fit), counts.tolist(), strict=True)
+        index = tables.category_index(
+            [(g, axis) for g, count in labels for axis in dimensions(count)]
+        )
+        index = index.rename(["group", "axis"])
+        active = np.repeat(_having(fit, Role.ACTIVE), counts)
+        inertias = (correlations**2 * links.axis_inertias[:, None])[active]
+        return Cloud(
+            "Partial axes",
+            coordinates=tables.on_axes(correlations.copy(), index),
+            correlations=tables.on_axes(correlations.copy(), index),
+            cos2=tables.on_axes(correlations**2, index),
+            contributions=tables.on_axes(
+                tables.ratio(inertias, inertias.sum(axis=0)), index[active]
+            ),
+        )
+
+    def partial_categories(self, fit: Fit) -> dict[Name, pd.DataFrame]:
+        """For each active group, the mean of its partial rows in every category."""
+        columns = fit.solution.columns
+        keys = [columns.margins.keys[j] for j in columns.where(*SHOWN, numbers=False)]
+        points = zip(self.views(fit), _links(fit).partial_categories, strict=True)
+        return {g: tables.on_axes(own.copy(), tables.category_index(keys)) for g, own in points}
+
+
+def _members(settings: Settings, columns: Columns, role: Role | None = None) -> dict[Name, Array]:
+    """The columns of each group that has some left."""
+    at = columns.where(Role.ACTIVE, Role.SUPPLEMENTARY) if role is None else columns.where(role)
+    places = {name: g for g, names in enumerate(settings.groups.values()) for name in names}
+    owners = np.array([places.get(name, -1) for name in columns.names(at)])
+    found = {name: at[owners == g] for g, name in enumerate(settings.groups)}
+    return {name: own for name, own in found.items() if own.size}
+
+
+def _partial_coefficients(settings: Settings, solution: Solution) -> dict[Name, Array]:
+    """A partial row is the group's part of the projection, times the number of active groups."""
+    groups, active = _members(settings, solution.columns, Role.ACTIVE), solution.columns.active
+    return {
+        name: solution.coefficients * np.isin(active, at)[:, None] * len(groups)
+        for name, at in groups.items()
+    }
+
+
+def _related(problem: Problem, solution: Solution, separate: dict[Name, Spectrum]) -> Solution:
+    covariance, columns, settings = problem.covariance, problem.columns, problem.plan.settings
+    metric, groups = solution.metric, _members(settings, columns)
+    correlations, inertias = [], []
+    for name, at in groups.items():
+        axes = separate[name].vectors
+        inertias.append(separate[name].values[: axes.shape[1]] / separate[name].values[0])
+        coefficients = axes * metric.root(at)[:, None] / np.sqrt(inertias[-1])
+        correlations.append(coefficients.T @ solution.with_scores[at])
+
+    placed, variances, points = as_placed(covariance, solution.constraint), [], []
+    levels = columns.where(*SHOWN, numbers=False)
+    for coefficients in _partial_coefficients(settings, solution).values():
+        products = placed.times(columns.active, coefficients)
+        variances.append((products[columns.active] * coefficients).sum(axis=0))
+        points.append(products[levels] / columns.margins.centre[levels, None])
+
+    links = GroupLinks(
+        np.array([spectrum.values[0] for spectrum in separate.values()]),
+        covariance.overlaps([(at, metric.root(at)) for at in groups.values()]),
+        np.array([len(values) for values in inertias]),
+        np.concatenate(inertias),
+        np.vstack(correlations),
+        np.array(variances),
+        np.array(points),
+    )
+    empty = [name for name in settings.groups if name not in groups]
+    notes = [note("Dropped, as groups with no column left", empty, warns=True)] if empty else []
+    return replace(solution, details=links, notes=notes)
+
+
+def _links(fit: Fit) -> GroupLinks:
+    assert isinstance(fit.solution.details, GroupLinks)
+    return fit.solution.details
+
+
+def _groups(fit: Fit) -> dict[Name, Array]:
+    return _members(fit.plan.settings, fit.solution.columns)
+
+
+def _having(fit: Fit, role: Role) -> Array:
+    return np.array([fit.solution.columns.roles[at[0]] == role for at in _groups(fit).values()])
+
+
+def _cloud(fit: Fit, role: Role) -> Cloud:
+    solution, groups, chosen, links = fit.solution, _groups(fit), _having(fit, role), _links(fit)
+    linked = [
+        solution.metric.root(at) ** 2 @ solution.with_scores[at] ** 2 for at in groups.values()
+    ]
+    coordinates, active = np.array(linked)[chosen], {}
+    if role is Role.ACTIVE:
+        spreads = np.sqrt(solution.variances * links.partial_variances)
+        active["contributions"] = coordinates / solution.variances
+        active["correlations"] = tables.ratio(len(coordinates) * coordinates, spreads)
+    return tables.cloud(
+        f"{role.name.capitalize()} groups",
+        tables.variable_index(list(groups)).rename("group")[chosen],
+        first_eigenvalues=links.first_eigenvalues[chosen],
+        coordinates=coordinates,
+        cos2=coordinates**2 / links.lg.diagonal()[chosen, None],
+        **active,
+    )

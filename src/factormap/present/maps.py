@@ -10,12 +10,14 @@ import pandas as pd
 
 from factormap.core.batch import MISSING, Key
 from factormap.errors import DataError
-from factormap.methods.base import Analysis
-from factormap.present.contents import column_groups
-from factormap.results.cloud import Cloud
+from factormap.model.cloud import Cloud
+from factormap.model.model import Model
 
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#AA4499", "#B8860B", "#332288", "#444444")
 """Okabe and Ito's and Tol's hues for colour-blind readers, all dark enough to print text in."""
+
+
+ROLES = ["active", "passive", "supplementary", "explanatory"]
 
 
 @dataclass(frozen=True)
@@ -25,8 +27,8 @@ class Map:
     Attributes
     ----------
     points : DataFrame
-        `label`; `group`, which sets the colour; `role`, one of "active", "passive" and
-        "supplementary"; `priority`, highest for the label to place first; and `dim1`, `dim2`, …
+        `label`; `group`, which sets the colour; `role`, one of `ROLES`;
+        `priority`, highest for the label to place first; and `dim1`, `dim2`, …
     inertias : DataFrame
         What each point contributes, or would if it were active, to each axis's variance.
     circle : bool
@@ -51,20 +53,20 @@ class Layer(NamedTuple):
     inertias: pd.DataFrame
 
 
-def modified_rates(model: Analysis) -> pd.Series | None:
+def modified_rates(model: Model) -> pd.Series | None:
     """Benzécri's rates, for an MCA in which some axis has one."""
-    rates = model.eigenvalues_.get("benzecri_share")
+    rates = model.eigenvalues.get("benzecri_share")
     return rates if rates is not None and rates.iloc[0] > 0 else None
 
 
-def axis_titles(model: Analysis) -> dict[str, str]:
+def axis_titles(model: Model) -> dict[str, str]:
     """Each kept axis with its share of the inertia; in an MCA, with its modified rate."""
     shares, kind = modified_rates(model), "Benzécri's modified rate "
     if shares is None:
-        shares, kind = model.eigenvalues_["share"], ""
+        shares, kind = model.eigenvalues["share"], ""
     return {
         axis: f"Axis {number} ({kind}{share:.1%})"
-        for number, (axis, share) in enumerate(shares.head(model.n_components_).items(), 1)
+        for number, (axis, share) in enumerate(shares.head(model.n_components).items(), 1)
     }
 
 
@@ -90,7 +92,7 @@ def layer(coordinates: pd.DataFrame, role: Any, group: Any, masses: Any = 1.0) -
     return Layer(points.join(values), inertias)
 
 
-def assembled(title: str, model: Analysis, layers: list[Layer], circle: bool = False) -> Map:
+def assembled(title: str, model: Model, layers: list[Layer], circle: bool = False) -> Map:
     """The map of some layers. It may have no points."""
     filled = [own for own in layers if len(own.points)] or layers[:1]
     points = pd.concat([own.points for own in filled], ignore_index=True)
@@ -98,12 +100,13 @@ def assembled(title: str, model: Analysis, layers: list[Layer], circle: bool = F
     return Map(title, points, inertias, axis_titles(model), circle)
 
 
-def category_map(model: Analysis) -> Map:
+def category_map(model: Model) -> Map:
     """The active, passive and supplementary categories, grouped by variable."""
     clouds = {
-        "active": model.categories_,
-        "passive": model.passive_categories_,
-        "supplementary": model.supplementary_categories_,
+        "active": model.categories,
+        "passive": model.passive_categories,
+        "explanatory": model.explanatory_categories,
+        "supplementary": model.supplementary_categories,
     }
     layers = [
         layer(cloud.coordinates, role, [str(n) for n, _ in cloud.counts.index], cloud.counts)
@@ -114,9 +117,9 @@ def category_map(model: Analysis) -> Map:
     return replace(found, points=found.points.assign(label=labels))
 
 
-def variable_map(model: Analysis) -> Map:
+def variable_map(model: Model) -> Map:
     """The correlations of the numeric variables with the axes; in an MFA, by group."""
-    owners = column_groups(model)
+    owners = model.plan.settings.group_of
     layers = [
         layer(cloud.correlations, role, [owners.get(n, role) for n in cloud.cos2.index])
         for role, cloud in _by_role(model, "variables", "numeric variables").items()
@@ -124,7 +127,7 @@ def variable_map(model: Analysis) -> Map:
     return assembled("Correlation circle", model, layers, circle=True)
 
 
-def column_map(model: Analysis) -> Map:
+def column_map(model: Model) -> Map:
     """The columns of counts of a CA, or of an MFA's frequency groups."""
     layers = [
         layer(cloud.coordinates, role, "columns", cloud.masses)
@@ -133,7 +136,7 @@ def column_map(model: Analysis) -> Map:
     return assembled("Columns", model, layers)
 
 
-def group_map(model: Analysis) -> Map:
+def group_map(model: Model) -> Map:
     """The groups of an MFA, by their Lg with the axes."""
     layers = [
         layer(cloud.coordinates, role, role)
@@ -142,42 +145,50 @@ def group_map(model: Analysis) -> Map:
     return assembled("Groups", model, layers)
 
 
-def eta2_map(model: Analysis) -> Map:
+def eta2_map(model: Model) -> Map:
     """How much of each axis a variable accounts for: η² if it is categorical, r² if numeric."""
-    eta2 = model.eta2_
-    active = eta2.index.isin(model.variable_contributions_.index)
-    layers = [
-        layer(eta2[active], "active", "categorical"),
-        layer(eta2[~active], "supplementary", "categorical"),
-    ]
+    eta2 = model.eta2
+    roles = dict.fromkeys(model.variable_contributions.index, "active")
+    roles |= dict.fromkeys(model.plan.settings.explanatory, "explanatory")
+    layers = [layer(eta2, [roles.get(name, "supplementary") for name in eta2.index], "categorical")]
     clouds = _by_role(model, "variables", "numeric variables")
     layers += [layer(cloud.cos2, role, "numeric") for role, cloud in clouds.items()]
     return assembled("Variables", model, layers)
 
 
-def partial_axis_map(model: Analysis) -> Map:
+def partial_axis_map(model: Model) -> Map:
     """The first two axes of each group's own analysis, by their correlations with an MFA's."""
     layers = []
     for role, cloud in _by_role(model, "groups", "groups of variables").items():
         for group in cloud.coordinates.index:
-            own = model.partial_axes_.correlations.loc[group].head(2)
+            own = model.table("partial_axes").correlations.loc[group].head(2)
             labels = [f"{group}: axis {number + 1}" for number in range(len(own))]
             layers.append(layer(own.set_axis(labels), role, str(group)))
     return assembled("Partial axes", model, layers, circle=True)
 
 
-def contributions(model: Analysis) -> pd.DataFrame:
+MAPS = {
+    "columns": column_map,
+    "categories": category_map,
+    "variables": variable_map,
+    "eta2": eta2_map,
+    "groups": group_map,
+    "partial_axes": partial_axis_map,
+}
+"""By the names that a model lists."""
+
+
+def contributions(model: Model) -> pd.DataFrame:
     """The contributions of all the active columns and categories, by label."""
-    levels = model.categories_.contributions
-    clouds = [model.variables_, getattr(model, "columns_", ())]
-    tables = [cloud.contributions for cloud in clouds if isinstance(cloud, Cloud)]
+    levels = model.categories.contributions
+    tables = [model.variables.contributions, model.columns.contributions]
     return pd.concat([*tables, levels.set_axis(category_labels(levels.index))])
 
 
-def _by_role(model: Analysis, name: str, what: str) -> dict[str, Cloud]:
-    if not hasattr(type(model), f"{name}_"):
-        raise DataError(f"This {type(model).__name__} has no {what} to draw.")
-    return {
-        "active": getattr(model, f"{name}_"),
-        "supplementary": getattr(model, f"supplementary_{name}_"),
+def _by_role(model: Model, name: str, what: str) -> dict[str, Cloud]:
+    if name not in model.tables:
+        raise DataError(f"This {model.method.name} has no {what} to draw.")
+    clouds = {"active": name} | {
+        role: f"{role}_{name}" for role in ("explanatory", "supplementary")
     }
+    return {role: model.table(own) for role, own in clouds.items() if own in model.tables}

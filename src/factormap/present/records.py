@@ -5,27 +5,26 @@ from typing import Any
 
 import pandas as pd
 
-from factormap.cluster.hcpc import HCPC
-from factormap.methods.base import Analysis
-from factormap.present.contents import clouds
+from factormap.cluster.clustering import Clustering
+from factormap.model.model import Model
 
 
-def as_json(model: Analysis, clusters: HCPC | None) -> str:
+def as_json(model: Model, clusters: Clustering | None) -> str:
     """One object, in which each table is a list of records."""
     document: dict[str, Any] = {
-        "method": type(model).__name__,
-        "rows": model._solution.margins.sample.rows,
-        "total_inertia": model.total_inertia_,
-        "eigenvalues": _records(model.eigenvalues_.rename_axis("axis")),
+        "method": model.method.name,
+        "rows": model.solution.margins.sample.rows,
+        "total_inertia": model.total_inertia,
+        "eigenvalues": _records(model.eigenvalues.rename_axis("axis")),
     }
-    for name, cloud in clouds(model).items():
+    for name, cloud in model.clouds.items():
         document[name] = {table: _records(getattr(cloud, table)) for table in cloud.tables}
-    document["eta2"] = _records(model.eta2_)
-    document["variable_contributions"] = _records(model.variable_contributions_)
-    document["variable_labels"] = model.variable_labels_
+    document["eta2"] = _records(model.eta2)
+    document["variable_contributions"] = _records(model.variable_contributions)
+    document["variable_labels"] = model.variable_labels
     if clusters is not None:
-        document["clusters"] = _records(clusters.sizes_.join(clusters.centers_))
-    document["notes"] = model.notes_
+        document["clusters"] = _records(clusters.sizes.join(clusters.centers))
+    document["notes"] = model.notes
     return json.dumps(document, allow_nan=False, default=str)
 
 

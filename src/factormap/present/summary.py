@@ -9,11 +9,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from factormap.cluster.hcpc import HCPC
-from factormap.methods.base import Analysis
-from factormap.present.contents import clouds, headline
-from factormap.results import overview
-from factormap.results.cloud import Cloud, short
+from factormap.cluster.clustering import Clustering
+from factormap.model import overview
+from factormap.model.cloud import Cloud, short
+from factormap.model.model import Model
 
 MOST_AXES, MOST_CLUSTER_AXES, MOST_POINTS = 10, 5, 40
 MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
@@ -25,14 +24,14 @@ MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
 """The heading and the format of each."""
 
 
-def show(model: Analysis, clusters: HCPC | None, console: Console) -> None:
-    console.print(Text(headline(model), style="bold"))
-    console.print(_eigenvalues(model.eigenvalues_))
-    for cloud in clouds(model).values():
+def show(model: Model, clusters: Clustering | None, console: Console) -> None:
+    console.print(Text(model.headline, style="bold"))
+    console.print(_eigenvalues(model.eigenvalues))
+    for cloud in model.clouds.values():
         console.print(_points(cloud))
     if clusters is not None:
         console.print(_clusters(clusters))
-    if model.variable_labels_:
+    if model.variable_labels:
         console.print(_variable_labels(model))
 
 
@@ -99,16 +98,16 @@ def _labels(index: pd.Index) -> list[tuple[object, ...]]:
     return [("" if name == previous[i] else name, level) for i, (name, level) in enumerate(index)]
 
 
-def _clusters(clusters: HCPC) -> Table:
-    centres = clusters.centers_.iloc[:, :MOST_CLUSTER_AXES]
+def _clusters(clusters: Clustering) -> Table:
+    centres = clusters.centers.iloc[:, :MOST_CLUSTER_AXES]
     table = _table("Clusters", None, ["cluster"], ["rows", "share", *centres.columns])
-    for number, rows, share in clusters.sizes_.itertuples():
+    for number, rows, share in clusters.sizes.itertuples():
         table.add_row(str(number), f"{rows:,}", f"{share:.1%}", *map(short, centres.loc[number]))
     return table
 
 
-def _variable_labels(model: Analysis) -> Table:
+def _variable_labels(model: Model) -> Table:
     table = _table("Variable labels", None, ["variable", "label"], [])
-    for name, label in list(model.variable_labels_.items())[:MOST_POINTS]:
+    for name, label in list(model.variable_labels.items())[:MOST_POINTS]:
         table.add_row(_printable(name), _printable(label))
     return table

@@ -7,37 +7,32 @@ from typing import Any
 import pandas as pd
 
 from factormap.cluster import labelling
-from factormap.cluster.hcpc import HCPC
+from factormap.cluster.clustering import Classified, Clustering, clustering_of
 from factormap.core.batch import Array
-from factormap.data.inputs import as_table
-from factormap.data.output import WORKBOOK, writing
-from factormap.data.table import Table
 from factormap.errors import DataError
-from factormap.interpret.arguments import check_model, rows_of
+from factormap.files.output import WORKBOOK, writing
+from factormap.inputs import as_table
 from factormap.interpret.axes import contribution_table, describe_axes
-from factormap.methods.base import Analysis
+from factormap.model.cloud import Cloud, Tables
+from factormap.model.method import UnavailableError
+from factormap.model.model import Fitted, Model, model_of
 from factormap.present import xlsx
-from factormap.present.contents import clouds, headline
 from factormap.present.xlsx import MOST_ROWS
-from factormap.results.cloud import Cloud, Tables
+from factormap.sources.table import Table
 
 MOST_MATRIX_ROWS = 1023
 """A larger matrix, such as a Burt table, is left out."""
-OWN_TABLES = [
-    *["variable_contributions", "eta2", "eigenvectors", "score_coefficients", "correlation"],
-    *["covariance", "descriptives", "burt", "chi2", "lg", "rv", "inertia_ratio"],
-]
 
 Sheets = Iterator[tuple[str, pd.DataFrame | pd.Series]]
 
 
 def to_excel(
-    model: Analysis,
+    model: Fitted,
     X: Any,
     path: str | os.PathLike[str],
     *,
     supplementary: Any = None,
-    clusters: HCPC | None = None,
+    clusters: Classified | None = None,
     sample_weight: Any = None,
 ) -> None:
     """Write a sheet for each table of a model, after a sheet of contents and notes.
@@ -58,14 +53,15 @@ def to_excel(
     sample_weight : array-like, optional
         The weights that were given to `fit`.
     """
-    check_model(model)
+    model = model_of(model)
+    clusters = None if clusters is None else clustering_of(clusters, model)
     with writing(path, WORKBOOK, [X, supplementary]) as draft:
         sheets = list(_model_sheets(model))
         sheets += _row_sheets(model, X, supplementary, clusters, sample_weight)
         if clusters is not None:
-            sheets += _cluster_sheets(clusters._discreet() if X is None else clusters)
+            sheets += _cluster_sheets(clusters.discreet() if X is None else clusters)
         frames = {title: pd.DataFrame(table) for title, table in sheets if len(table)}
-        draft.write_bytes(xlsx.content(headline(model), model.notes_, frames))
+        draft.write_bytes(xlsx.content(model.headline, model.notes, frames))
 
 
 def _cloud_sheets(name: str, cloud: Cloud, rows: Any = slice(None)) -> Sheets:
@@ -78,45 +74,55 @@ def _description_sheets(name: str, described: Tables) -> Sheets:
         yield f"{name} by {table}", getattr(described, table)
 
 
-def _model_sheets(model: Analysis) -> Sheets:
-    yield "eigenvalues", model.eigenvalues_.rename_axis("axis")
-    for name, cloud in clouds(model).items():
-        yield from _cloud_sheets(name, cloud)
-    for name in OWN_TABLES:
-        table = getattr(model, f"{name}_", None)
-        if table is not None and len(table) <= MOST_MATRIX_ROWS:
+def _model_sheets(model: Model) -> Sheets:
+    yield "eigenvalues", model.eigenvalues.rename_axis("axis")
+    if model.solution.constraint:
+        yield "inertia", model.inertia
+    for name in model.tables[1:]:
+        try:
+            table = model.table(name)
+        except UnavailableError:
+            continue
+        if isinstance(table, Cloud):
+            yield from _cloud_sheets(name, table)
+        elif isinstance(table, dict):
+            yield name, pd.concat(table, names=["group"])
+        elif len(table) <= MOST_MATRIX_ROWS:
             yield name, table
-    if hasattr(model, "partial_axes_"):
-        yield from _cloud_sheets("partial axes", model.partial_axes_)
-        yield "partial categories", pd.concat(model.partial_categories_, names=["group"])
     yield "main contributions", contribution_table(model)
     yield from _description_sheets("axes", describe_axes(model))
-    yield "variable labels", pd.Series(model.variable_labels_, name="label").rename_axis("variable")
+    yield "variable labels", pd.Series(model.variable_labels, name="label").rename_axis("variable")
 
 
 def _row_sheets(
-    model: Analysis, X: Any, others: Any, clusters: HCPC | None, sample_weight: Any
+    model: Model, X: Any, others: Any, clusters: Clustering | None, sample_weight: Any
 ) -> Sheets:
     supplementary: list[Cloud] = []
     if X is not None:
-        table, weights = rows_of(model, X, sample_weight)
-        _check_length(table, model._solution.margins.sample.rows)
-        cloud, masses = model.rows(table, weights), model._rows.fitted(table, weights)[1]
+        table, weights = model.rows.counted(X, sample_weight)
+        _check_length(table, model.solution.margins.sample.rows)
+        cloud, masses = (
+            model.rows.active_cloud(table, weights),
+            model.rows.fitted(table, weights)[1],
+        )
         yield from _cloud_sheets("rows", cloud, masses > 0)
         supplementary.append(_weightless(cloud, masses))
-        if hasattr(model, "partial_rows") and len(cloud) * len(model.groups_) <= MOST_ROWS:
-            yield "partial rows", pd.concat(model.partial_rows(table), names=["group"])
+        if 0 < len(cloud) * len(model.method.views(model.fit)) <= MOST_ROWS:
+            yield "partial rows", pd.concat(model.rows.partial_points(table), names=["group"])
         if clusters is not None:
             # Not `predict`: without consolidation, a row's cluster may not be the nearest.
-            labels = labelling.label(clusters.model_._rows, table, clusters._clustering.labeller())
+            labels = labelling.label(clusters.model.rows, table, clusters.labeller())
             yield "rows clusters", pd.Series(labels, cloud.distances.index, name="cluster")
             yield from _description_sheets("clusters", clusters.describe(table, weights))
     if others is not None:
-        table = as_table(others, model._plan.columns, reread=True)
+        table = as_table(others, model.plan.columns, reread=True)
         _check_length(table)
-        supplementary.append(model.project(table))
+        supplementary.append(model.rows.supplementary_cloud(table))
     for name in supplementary[0].tables if supplementary else []:
-        yield f"supplementary rows {name}", pd.concat([getattr(own, name) for own in supplementary])
+        yield (
+            f"supplementary rows {name}",
+            pd.concat([getattr(own, name) for own in supplementary if name in own.tables]),
+        )
 
 
 def _weightless(cloud: Cloud, masses: Array) -> Cloud:
@@ -126,10 +132,10 @@ def _weightless(cloud: Cloud, masses: Array) -> Cloud:
     return Cloud("", **{name: getattr(cloud, name)[rows] for name in tables})
 
 
-def _cluster_sheets(clusters: HCPC) -> Sheets:
-    yield "clusters", clusters.sizes_.join(clusters.centers_)
+def _cluster_sheets(clusters: Clustering) -> Sheets:
+    yield "clusters", clusters.sizes.join(clusters.centers)
     for name in ("inertia", "paragons", "distinctive"):
-        yield f"clusters {name}", getattr(clusters, f"{name}_")
+        yield f"clusters {name}", clusters.table(name)
 
 
 def _check_length(table: Table, fitted: int = 0) -> None:

@@ -9,8 +9,8 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from factormap.data.settings import check_count
-from factormap.methods.base import Analysis
+from factormap.arguments import check_count
+from factormap.model.model import Fitted, model_of
 from factormap.present import maps
 from factormap.present.plot import style
 from factormap.present.plot.style import GREY, PALE, chart, positions
@@ -18,9 +18,10 @@ from factormap.present.plot.style import GREY, PALE, chart, positions
 MOST_BARS = 20
 
 
-def scree(model: Analysis, axes: Any = (1, 2), ax: Axes | None = None) -> Figure:
+def scree(model: Fitted, axes: Any = (1, 2), ax: Axes | None = None) -> Figure:
     """Each axis's share of the inertia, and in an MCA its modified rate. `axes` are darker."""
-    table = model.eigenvalues_
+    model = model_of(model)
+    table = model.eigenvalues
     chosen = positions(axes, len(table))
     first, ax = table.head(MOST_BARS), chart(ax, 6.4, 3.8)
     modified = maps.modified_rates(model)
@@ -46,7 +47,7 @@ def scree(model: Analysis, axes: Any = (1, 2), ax: Axes | None = None) -> Figure
 
 
 def contributions(
-    model: Analysis, axes: Any = (1, 2), ax: Axes | None = None, *, top: int = 20
+    model: Fitted, axes: Any = (1, 2), ax: Axes | None = None, *, top: int = 20
 ) -> Figure:
     """The largest contributions of variables, categories and columns, against their mean.
 
@@ -57,8 +58,9 @@ def contributions(
     top : int, default=20
         The number of bars.
     """
-    chosen, table = positions(axes, model.n_components_), maps.contributions(model)
-    variances = model.eigenvalues_["eigenvalue"].to_numpy()[chosen]
+    model = model_of(model)
+    chosen, table = positions(axes, model.n_components), maps.contributions(model)
+    variances = model.eigenvalues["eigenvalue"].to_numpy()[chosen]
     parts = table.iloc[:, chosen] * variances / variances.sum()
     parts = parts.iloc[np.argsort(-parts.sum(axis=1).to_numpy(), kind="stable")]
     parts = parts.head(check_count("top", top, 1))

@@ -8,18 +8,18 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from factormap.cluster.hcpc import HCPC
+from factormap.cluster.clustering import Classified
+from factormap.coding.weights import Weights
 from factormap.core.batch import MISSING, Array, Name
 from factormap.core.projection import Surprises
-from factormap.data.table import Chunk, Table
-from factormap.data.values import NUMERIC, as_numbers
-from factormap.data.weights import Weights
-from factormap.engines.folding import fold
-from factormap.engines.projecting import Placer
 from factormap.errors import DataError, plural
 from factormap.interpret.grouping import Group, Grouping
-from factormap.methods.base import Analysis
-from factormap.results.tables import ratio
+from factormap.model.model import Model
+from factormap.model.placing import Placer
+from factormap.model.tables import ratio
+from factormap.sources.folding import fold
+from factormap.sources.table import Chunk, Table, aligned
+from factormap.sources.values import NUMERIC
 
 MOST_ROWS, MOST_FROM_SPARK = 2_000_000, 200_000
 """A longer table is sampled, so that memory stays bounded."""
@@ -38,23 +38,26 @@ class RowCloud:
     @classmethod
     def of(
         cls,
-        model: Analysis,
+        model: Model,
         table: Table,
         plane: list[str],
         color: Any = None,
         sample_weight: Any = None,
         grouped: bool = False,
+        fitted: bool = True,
     ) -> Self:
         """With `grouped`, a numeric `color` makes groups however many values it has."""
-        plan, placing = model._plan, model._rows
+        plan, placing = model.plan, model.rows
         column = plan.settings.weights if plan.settings.weights in table.types else None
         weights = Weights.of(column, sample_weight, table)
+        if model.method.own_rows_only and fitted:
+            placing.check(table, sample_weight)
         table = placing.table(table, weights)
         colouring = _Colouring.of(model, table, color, grouped)
         placer = placing.placer(table, weights, colouring.cos2, True)
         most = MOST_FROM_SPARK if table.distributed else MOST_ROWS
-        share = most / (table.rows or model._solution.margins.sample.rows)
-        axes = {axis: model._solution.dimensions.index(axis) for axis in plane}
+        share = most / (table.rows or model.solution.margins.sample.rows)
+        axes = {axis: model.solution.dimensions.index(axis) for axis in plane}
         needed = list(dict.fromkeys(placer.names + colouring.columns))
         parts = fold(table, needed, partial(_read, placer, axes, colouring, share), add)
         if not parts:
@@ -99,21 +102,21 @@ class _Colouring:
     grouping: Grouping | None = None
 
     @classmethod
-    def of(cls, model: Analysis, table: Table, color: Any, grouped: bool) -> Self:
+    def of(cls, model: Model, table: Table, color: Any, grouped: bool) -> Self:
         if color is None:
             return cls()
-        plan = model._plan
-        if np.ndim(color) == 0 and not isinstance(color, HCPC):
+        plan, color = model.plan, aligned(color, table.row_labels(), "color")
+        if np.ndim(color) == 0 and not isinstance(color, Classified):
             if color == "cos2" and color not in table.types:
                 if grouped:
                     raise DataError("`ellipses` need groups, but `color` is cos².")
                 return cls("cos² in the plane", cos2=True)
-            has_levels = color in [*plan.bins, *(plan.active + plan.supplementary).categoricals]
+            has_levels = color in [*plan.bins, *plan.variables.categoricals]
             if table.types.get(color) in NUMERIC and not has_levels and not grouped:
                 return cls(str(color), number=color)
         elif np.ndim(color) == 1 and not grouped and _gradient(given := pd.Series(color)):
             return cls(str(given.name or ""), values=given.to_numpy(float, na_value=np.nan))
-        grouping = Grouping.of(color, table, plan.bins)
+        grouping = Grouping.of(color, table, plan)
         return cls(" × ".join(map(str, grouping.titles)), grouping=grouping)
 
     @property
@@ -145,7 +148,7 @@ def _read(
         squares = np.square(list(columns.values())).sum(axis=0)
         columns["value"] = ratio(squares, placed.values[:, -1])
     if (number := colouring.number) is not None:
-        columns["value"] = as_numbers(chunk.column(number), number)
+        columns["value"] = placer.coder.recoding.numbers(chunk, number)
     if placed.labels is not None:
         columns["label"] = placed.labels.array
     groups: list[Group] = []

@@ -8,15 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from factormap.cluster.hcpc import HCPC
-from factormap.data.settings import check_choice, check_count
+from factormap.arguments import check_choice, check_count
+from factormap.cluster.clustering import Classified, clustering_of
 from factormap.errors import DataError, listing
 from factormap.interpret import structured
-from factormap.interpret.arguments import rows_of
-from factormap.methods.base import Analysis
-from factormap.methods.mfa import MFA
+from factormap.model.model import Fitted, model_of
 from factormap.present import maps
-from factormap.present.contents import has_counts
 from factormap.present.maps import PALETTE
 from factormap.present.plot import scatter, style
 from factormap.present.plot.cloud import RowCloud, caption
@@ -29,7 +26,7 @@ FEWEST_FOR_ELLIPSE = 3
 
 
 def rows(
-    model: Analysis,
+    model: Fitted,
     X: Any,
     axes: tuple[int, int] = (1, 2),
     ax: Axes | None = None,
@@ -60,16 +57,19 @@ def rows(
     sample_weight : array-like, optional
         The weights that the model was fitted with, if they are not a column.
     """
+    model = model_of(model)
     kind = "concentration" if ellipses is True else ellipses
     if kind:
         check_choice("ellipses", kind, ["concentration", "confidence", "confidence_unbiased"])
         if color is None:
             raise DataError("`ellipses` need groups. Name a variable or clusters in `color`.")
-    sheet, (table, weights) = Sheet.of(model, axes, ax), rows_of(model, X, sample_weight)
+    sheet, (table, weights) = Sheet.of(model, axes, ax), model.rows.counted(X, sample_weight)
     cloud = RowCloud.of(model, table, sheet.plane, color, weights, grouped=bool(kind))
     looks = _draw_rows(sheet, cloud, labels, PALETTE[0])
     if supplementary is not None:
-        others = RowCloud.of(model, rows_of(model, supplementary, None)[0], sheet.plane)
+        others = RowCloud.of(
+            model, model.rows.counted(supplementary, None)[0], sheet.plane, fitted=False
+        )
         _draw_supplementary(sheet, others.rows, labels)
         sheet.notes += others.notes
     if kind:
@@ -81,8 +81,8 @@ def rows(
         _draw_ellipses(sheet, found, looks)
         what = "Concentration" if kind == "concentration" else f"{100 * level:g}% confidence"
         sheet.notes.append(f"{what} ellipses")
-    if isinstance(color, HCPC):
-        _draw_means(sheet, color.centers_.rename(index=str), looks, "Cluster ")
+    if isinstance(color, Classified):
+        _draw_means(sheet, clustering_of(color, model).centers.rename(index=str), looks, "Cluster ")
     elif kind:
         centres = found[["center_x", "center_y"]].set_axis(sheet.plane, axis=1)
         _draw_means(sheet, centres, looks, "")
@@ -90,14 +90,18 @@ def rows(
 
 
 def clusters(
-    clusters: HCPC, X: Any, axes: tuple[int, int] = (1, 2), ax: Axes | None = None, **options: Any
+    clusters: Classified,
+    X: Any,
+    axes: tuple[int, int] = (1, 2),
+    ax: Axes | None = None,
+    **options: Any,
 ) -> Figure:
     """The rows by cluster, with the clusters' centres. The `options` are those of `rows`."""
-    return rows(clusters.model_, X, axes, ax, color=clusters, **options)
+    return rows(clustering_of(clusters).model, X, axes, ax, color=clusters, **options)
 
 
 def biplot(
-    model: Analysis,
+    model: Fitted,
     X: Any,
     axes: tuple[int, int] = (1, 2),
     ax: Axes | None = None,
@@ -111,23 +115,24 @@ def biplot(
     The arrows are all stretched by one factor, which the figure states. The other arguments are
     as in `rows`.
     """
-    sheet, (table, weights) = Sheet.of(model, axes, ax), rows_of(model, X, sample_weight)
+    model = model_of(model)
+    sheet, (table, weights) = Sheet.of(model, axes, ax), model.rows.counted(X, sample_weight)
     cloud = RowCloud.of(model, table, sheet.plane, color, weights)
-    _draw_rows(sheet, cloud, labels, "#AAAAAA" if len(model.categories_) else PALETTE[0])
+    _draw_rows(sheet, cloud, labels, "#AAAAAA" if len(model.categories) else PALETTE[0])
     ink = PALETTE[1] if color is None else "#000000"
-    if len(model.variables_):
-        tips = model.variables_.coordinates[sheet.plane]
+    if len(model.variables):
+        tips = model.variables.coordinates[sheet.plane]
         reach = np.quantile(np.hypot(*cloud.rows[sheet.plane].to_numpy().T), 0.98)
         stretch = float(f"{reach / np.hypot(*tips.to_numpy().T).max():.2g}")
         points = maps.layer(tips * stretch, "active", "variables").points
         sheet.arrows(points, {"variables": (ink, "")}, first=True)
         sheet.notes.append(f"Arrows: the variables' coordinates × {stretch:g}")
-    if len(model.categories_):
+    if len(model.categories):
         points = maps.category_map(model).ranked(sheet.plane).query("role == 'active'")
         points = points if color is None else points.assign(group="categories")
         looks = looks_of(points["group"]) if color is None else {"categories": (ink, "X")}
         sheet.points(points, looks, first=True)
-    if has_counts(model):
+    if "columns" in model.maps:
         points = maps.column_map(model).ranked(sheet.plane)
         sheet.points(points, {"columns": (ink, "^")}, first=len(points) <= MOST_NAMED)
     sheet.legend_title = ""  # the legend now holds more than the rows' groups
@@ -135,7 +140,7 @@ def biplot(
 
 
 def joint_map(
-    model: Analysis, X: Any, axes: tuple[int, int] = (1, 2), ax: Axes | None = None, **options: Any
+    model: Fitted, X: Any, axes: tuple[int, int] = (1, 2), ax: Axes | None = None, **options: Any
 ) -> Figure:
     """The rows and the columns of a CA, or the categories of an MCA, in principal coordinates.
 
@@ -145,7 +150,7 @@ def joint_map(
 
 
 def partial_rows(
-    model: Analysis,
+    model: Fitted,
     X: Any,
     axes: tuple[int, int] = (1, 2),
     ax: Axes | None = None,
@@ -159,12 +164,13 @@ def partial_rows(
     select : int or row labels, default=6
         A number takes the rows on which the groups disagree most in the plane.
     """
-    if not isinstance(model, MFA):
-        raise DataError(f"Only an MFA has partial rows; got a {type(model).__name__}.")
-    sheet, table = Sheet.of(model, axes, ax), rows_of(model, X, None)[0]
+    model = model_of(model)
+    sheet, table = Sheet.of(model, axes, ax), model.rows.counted(X, None)[0]
     if table.distributed:
         raise DataError("Partial rows are drawn from a local table. Pass the rows to show.")
-    views = {str(g): own[sheet.plane].dropna() for g, own in model.partial_rows(table).items()}
+    views = {
+        str(g): own[sheet.plane].dropna() for g, own in model.rows.partial_points(table).items()
+    }
     index, stack = next(iter(views.values())).index, np.array(list(views.values()))
     means = stack.mean(axis=0)
     if pd.api.types.is_list_like(select):

@@ -15,7 +15,7 @@ from matplotlib.text import Text
 from factormap.core.batch import Array
 from factormap.errors import plural
 from factormap.interpret.structured import check_plane
-from factormap.methods.base import Analysis
+from factormap.model.model import Model
 from factormap.present.maps import axis_titles
 from factormap.present.plot import style
 from factormap.present.plot.labels import Labels, along
@@ -53,7 +53,7 @@ class Sheet:
         self.ax.margins(0.09)
 
     @classmethod
-    def of(cls, model: Analysis, axes: Any, ax: Axes | None) -> Self:
+    def of(cls, model: Model, axes: Any, ax: Axes | None) -> Self:
         """A plane of a model, with one scale on both axes."""
         titles = list(axis_titles(model).items())
         sheet = cls(dict(titles[i] for i in check_plane(model, axes)), ax)

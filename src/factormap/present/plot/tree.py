@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from factormap.cluster.hcpc import HCPC
+from factormap.cluster.clustering import Classified, Clustering, clustering_of
 from factormap.cluster.partition import cut
 from factormap.core.batch import Array
 from factormap.present.maps import PALETTE
@@ -17,22 +17,23 @@ MOST_TIPS = 60
 MOST_GAINS = 20
 
 
-def dendrogram(clusters: HCPC, axes: Any = (1, 2), ax: Axes | None = None) -> Figure:
+def dendrogram(clusters: Classified, axes: Any = (1, 2), ax: Axes | None = None) -> Figure:
     """The top of Ward's tree with its cut, and beside it the inertia that each split gains.
 
     The clusters run along the first of `axes`, as far as the tree allows.
     """
-    heights, count = clusters.heights_, clusters.n_clusters_
-    axis = style.positions(axes, clusters.model_.n_components_)[0]
+    clusters = clustering_of(clusters)
+    heights, count = clusters.heights, clusters.n_clusters
+    axis = style.positions(axes, clusters.model.n_components)[0]
     ax, leaves, notes = style.chart(ax, 7.2, 4.4), len(heights) + 1, []
-    labels = clusters._clustering.tree_labels
+    labels = clusters.cut
     labels = labels[labels > 0]
     # Rows of weight zero have a label but no leaf, and the fit does not say which rows they were.
     numbered = len(labels) == leaves
     if not numbered:
-        labels = cut(clusters.linkage_, count) + 1
+        labels = pd.factorize(cut(clusters.linkage, count))[0] + 1
         notes.append("Some rows have no weight, so the colours are not those of the clusters' map")
-    tips = _draw_branches(ax, clusters, labels, clusters.centers_.iloc[:, axis])
+    tips = _draw_branches(ax, clusters, labels, clusters.centers.iloc[:, axis])
     if len(tips) < leaves:
         notes.append(f"The top {len(tips)} branches of a tree with {leaves:,} leaves")
 
@@ -50,7 +51,7 @@ def dendrogram(clusters: HCPC, axes: Any = (1, 2), ax: Axes | None = None) -> Fi
     ax.tick_params(axis="x", length=0)
     ax.set(xlim=(0, places[-1] + step), ylim=(0, 1.05 * heights[0]))
     below = ax.secondary_xaxis("bottom")
-    title = "Clusters, before consolidation" if clusters.n_moved_ else "Clusters"
+    title = "Clusters, before consolidation" if clusters.n_moved else "Clusters"
     below.set_xticks([len(tips) / 2, places.mean()], [title, "Number of clusters"], fontsize=9)
     below.tick_params(length=0, pad=17)
     below.spines[:].set_visible(False)
@@ -60,9 +61,9 @@ def dendrogram(clusters: HCPC, axes: Any = (1, 2), ax: Axes | None = None) -> Fi
     return style.figure_of(ax)
 
 
-def _draw_branches(ax: Axes, clusters: HCPC, labels: Array, centres: pd.Series) -> list[int]:
+def _draw_branches(ax: Axes, clusters: Clustering, labels: Array, centres: pd.Series) -> list[int]:
     """Draw the top of the tree, and return the label of each tip, from left to right."""
-    linkage, heights, count = clusters.linkage_, clusters.heights_, clusters.n_clusters_
+    linkage, heights, count = clusters.linkage, clusters.heights, clusters.n_clusters
     leaves, root = len(labels), 2 * len(labels) - 2
     splits = min(leaves, max(MOST_TIPS, count)) - 1
     tips: list[int] = []

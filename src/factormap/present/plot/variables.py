@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 
 from factormap.core.batch import MISSING
 from factormap.errors import DataError, suggestion
-from factormap.interpret.resampling import Bootstrap
-from factormap.methods.base import Analysis
+from factormap.interpret.bootstrap import Bootstrap
+from factormap.model.model import Fitted, Model, model_of
 from factormap.present import maps
 from factormap.present.maps import Map
 from factormap.present.plot import style
@@ -22,7 +22,7 @@ MOST_RANKED = 40
 
 
 def categories(
-    model: Analysis,
+    model: Fitted,
     axes: tuple[int, int] = (1, 2),
     ax: Axes | None = None,
     *,
@@ -41,6 +41,7 @@ def categories(
     panels : bool, default=False
         Give each variable its own panel, all at one scale.
     """
+    model = model_of(model)
     found = _filled(maps.category_map(model), model, "categories")
     known = found.points["group"]
     shown, joined = _chosen(variables, known), _chosen(trajectories, known)
@@ -63,7 +64,7 @@ def _draw_categories(sheet: Sheet, points: pd.DataFrame, looks: Looks, joined: l
 
 
 def _panels(
-    model: Analysis, axes: Any, ax: Axes | None, found: Map, shown: list[str], joined: list[str]
+    model: Model, axes: Any, ax: Axes | None, found: Map, shown: list[str], joined: list[str]
 ) -> Figure:
     if ax is not None:
         raise DataError("`panels` makes its own axes. To fill `ax`, name one of the `variables`.")
@@ -89,38 +90,42 @@ def _panels(
 
 
 def correlation_circle(
-    model: Analysis, axes: tuple[int, int] = (1, 2), ax: Axes | None = None
+    model: Fitted, axes: tuple[int, int] = (1, 2), ax: Axes | None = None
 ) -> Figure:
     """The correlations of the numeric variables with two axes; in an MFA, coloured by group."""
+    model = model_of(model)
     return _circle(model, _filled(maps.variable_map(model), model, "numeric variables"), axes, ax)
 
 
-def partial_axes(model: Analysis, axes: tuple[int, int] = (1, 2), ax: Axes | None = None) -> Figure:
+def partial_axes(model: Fitted, axes: tuple[int, int] = (1, 2), ax: Axes | None = None) -> Figure:
     """The first two axes of each group's own analysis, by their correlations with an MFA's."""
+    model = model_of(model)
     return _circle(model, maps.partial_axis_map(model), axes, ax)
 
 
-def _circle(model: Analysis, found: Map, axes: Any, ax: Axes | None) -> Figure:
+def _circle(model: Model, found: Map, axes: Any, ax: Axes | None) -> Figure:
     sheet = Sheet.of(model, axes, ax)
     sheet.circle()
     sheet.arrows(found.ranked(sheet.plane), looks_of(found.points["group"]))
     return sheet.figure()
 
 
-def eta2(model: Analysis, axes: tuple[int, int] = (1, 2), ax: Axes | None = None) -> Figure:
+def eta2(model: Fitted, axes: tuple[int, int] = (1, 2), ax: Axes | None = None) -> Figure:
     """Each variable's link with two axes: η² if it is categorical, r² if it is numeric."""
+    model = model_of(model)
     found = _filled(maps.eta2_map(model), model, "categorical or numeric variables")
     measures = {"categorical": "η²", "numeric": "r²"}
     measure = " or ".join(measures[kind] for kind in found.points["group"].unique())
     return _square(model, found, measure, axes, ax)
 
 
-def groups(model: Analysis, axes: tuple[int, int] = (1, 2), ax: Axes | None = None) -> Figure:
+def groups(model: Fitted, axes: tuple[int, int] = (1, 2), ax: Axes | None = None) -> Figure:
     """The groups of an MFA, by their Lg coefficients with two axes."""
+    model = model_of(model)
     return _square(model, maps.group_map(model), "Lg", axes, ax)
 
 
-def _square(model: Analysis, found: Map, measure: str, axes: Any, ax: Axes | None) -> Figure:
+def _square(model: Model, found: Map, measure: str, axes: Any, ax: Axes | None) -> Figure:
     sheet = Sheet.of(model, axes, ax)
     for axis in (sheet.ax.xaxis, sheet.ax.yaxis):
         axis.label.set_text(f"{measure} with {axis.label.get_text()}")
@@ -148,21 +153,21 @@ def bootstrap(
     model, index = result.model, result.coordinates.index
     names = pd.Series([str(name) for name, _ in index])
     numeric = index.get_level_values(1) == ""
-    shown = ~numeric if len(model.categories_) else numeric
+    shown = ~numeric if len(model.categories) else numeric
     if variables is not None:
         shown = names.isin(_chosen(variables, names)).to_numpy()
     if numeric[shown].any() and not numeric[shown].all():
         raise DataError("Categories and numeric `variables` are on different scales. Choose one.")
     sheet, own = Sheet.of(model, axes, ax), result.coordinates[shown]
-    active = [name in model.variable_contributions_.index for name, _ in own.index]
+    active = [name in model.variable_contributions.index for name, _ in own.index]
     roles = np.where(active, "active", "supplementary").astype(object)
-    roles[own.index.isin(model.passive_categories_.counts.index)] = "passive"
+    roles[own.index.isin(model.passive_categories.counts.index)] = "passive"
     are_numbers = numeric[shown].all()
     labels = names[shown].tolist() if are_numbers else maps.category_labels(own.index)
     kinds = roles if are_numbers else names[shown].tolist()
     points = maps.layer(own[sheet.plane].set_axis(labels), roles, kinds).points
     looks = looks_of(points["group"])
-    numbers = model.variables_
+    numbers = model.variables
     if are_numbers and len(numbers) and np.allclose(numbers.coordinates, numbers.correlations):
         sheet.circle()
     sheet.points(points, looks)
@@ -187,9 +192,9 @@ def one_axis(found: Map) -> Figure:
     return sheet.figure()
 
 
-def _filled(found: Map, model: Analysis, what: str) -> Map:
+def _filled(found: Map, model: Model, what: str) -> Map:
     if found.points.empty:
-        raise DataError(f"This {type(model).__name__} has no {what} to draw.")
+        raise DataError(f"This {model.method.name} has no {what} to draw.")
     return found
 
 

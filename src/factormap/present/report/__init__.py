@@ -3,27 +3,23 @@
 import os
 from typing import Any
 
-import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
-from factormap.cluster.hcpc import HCPC
-from factormap.data.output import REPORT, writing
-from factormap.errors import DataError
-from factormap.interpret.arguments import rows_of
-from factormap.methods.base import Analysis
-from factormap.present.contents import headline
+from factormap.cluster.clustering import Classified, Clustering, clustering_of
+from factormap.files.output import REPORT, writing
+from factormap.model.model import Fitted, Model, model_of
 from factormap.present.maps import PALETTE
 from factormap.present.report import figures, listings, wording
 from factormap.present.report.rows import MOST_AXES, shown_rows
 
 
 def report(
-    model: Analysis,
+    model: Fitted,
     X: Any,
     path: str | os.PathLike[str],
     *,
-    clusters: HCPC | None = None,
+    clusters: Classified | None = None,
     title: str | None = None,
     sample_weight: Any = None,
 ) -> None:
@@ -53,26 +49,16 @@ def report(
     >>> penguins = fm.datasets.penguins().dropna()
     >>> fm.report(fm.FAMD().fit(penguins), penguins, getfixture("tmp_path") / "penguins.html")
     """
-    _check(model, clusters)
+    model = model_of(model)
+    clusters = None if clusters is None else clustering_of(clusters, model)
     with writing(path, REPORT, [X]) as draft:
-        page = _page(model, *rows_of(model, X, sample_weight), clusters, title)
+        page = _page(model, *model.rows.counted(X, sample_weight), clusters, title)
         draft.write_bytes(page.encode(errors="replace"))
 
 
-def _check(model: Analysis, clusters: HCPC | None) -> None:
-    if not isinstance(model, Analysis):
-        raise DataError(f"A report takes a PCA, CA, MCA, FAMD or MFA; got {type(model).__name__}.")
-    if clusters is None:
-        return
-    if not isinstance(clusters, HCPC):
-        raise DataError(f"`clusters` takes a fitted HCPC; got {type(clusters).__name__}.")
-    ours, theirs = model._solution.axes, clusters.model_._solution.axes
-    common = min(ours.shape[1], theirs.shape[1])
-    if len(ours) != len(theirs) or not np.allclose(ours[:, :common], theirs[:, :common], atol=1e-6):
-        raise DataError("The clusters were made on other axes. Fit `HCPC(model)` on this model.")
-
-
-def _page(model: Analysis, X: Any, weights: Any, clusters: HCPC | None, title: str | None) -> str:
+def _page(
+    model: Model, X: Any, weights: Any, clusters: Clustering | None, title: str | None
+) -> str:
     rows = shown_rows(model, X, weights, clusters)
     templates = Environment(
         loader=PackageLoader(__name__, "page"),
@@ -82,10 +68,10 @@ def _page(model: Analysis, X: Any, weights: Any, clusters: HCPC | None, title: s
         lstrip_blocks=True,
     )
     return templates.get_template("page.html").render(
-        title=wording.method(model) if title is None else title,
-        headline=headline(model),
-        notes=model.notes_ + (clusters.notes_ if clusters else []),
-        kept=model.n_components_,
+        title=model.method.title if title is None else title,
+        headline=model.headline,
+        notes=model.notes + (clusters.notes if clusters else []),
+        kept=model.n_components,
         most_axes=MOST_AXES,
         variables=listings.variables(model),
         eigenvalues=listings.eigenvalues(model),

@@ -8,22 +8,32 @@ import pandas as pd
 
 from factormap.core.batch import Array
 from factormap.errors import plural
-from factormap.methods.base import Analysis
-from factormap.methods.ca import CA
-from factormap.methods.mfa import MFA
+from factormap.model.model import Model
 from factormap.present import maps
 from factormap.present.maps import Map
 from factormap.present.report.rows import MOST_AXES, ShownRows
 from factormap.present.report.wording import titled
 
 MOST_BARS, MOST_LABELLED_ROWS, MOST_EXACT = 20, 300, 20_000
-ROLES = ["active", "passive", "supplementary"]
+LAYOUTS = {
+    "columns": ("Kind", "maps", ""),
+    "categories": ("Variable", "maps", ""),
+    "variables": ("Group", "maps", ""),
+    "eta2": (
+        "Kind",
+        "maps",
+        "η² for a categorical variable, and the squared correlation for a numeric one.",
+    ),
+    "groups": ("Group", "groups", ""),
+    "partial_axes": ("Group", "groups", ""),
+}
+"""For each map: what its colours stand for, its section of the page, and a note."""
 
 Figure = dict[str, Any]
 
 
-def scree(model: Analysis) -> list[Figure]:
-    first = model.eigenvalues_.head(MOST_BARS)
+def scree(model: Model) -> list[Figure]:
+    first = model.eigenvalues.head(MOST_BARS)
     series = {"share": "Share of inertia", "benzecri_share": "Benzécri's modified rate"}
     return [
         {"name": title, "values": first[name].round(6).tolist()}
@@ -32,31 +42,25 @@ def scree(model: Analysis) -> list[Figure]:
     ]
 
 
-def all_maps(model: Analysis, rows: ShownRows) -> list[Figure]:
+def all_maps(model: Model, rows: ShownRows) -> list[Figure]:
     """Each map has a `section` of the page. The method's main map comes first."""
     found = []
-    if hasattr(type(model), "columns_"):
-        found.append(_labelled(_counts_map(model, rows), "Kind"))
-    categories = _labelled(maps.category_map(model), "Variable", model)
-    circle = _labelled(maps.variable_map(model), "Group", model)
-    found += [categories, circle] if len(model.categories_) else [circle, categories]
-    if len(model.categories_):
-        note = "η² for a categorical variable, and the squared correlation for a numeric one."
-        found.append(_labelled(maps.eta2_map(model), "Kind", model) | {"note": note})
+    for name in model.maps:
+        grouped_by, section, note = LAYOUTS[name]
+        own = _counts_map(model, rows) if name == "columns" else maps.MAPS[name](model)
+        worded = model if section == "maps" else None
+        found.append(_labelled(own, grouped_by, worded) | {"section": section, "note": note})
     if not _joint(model, rows) or rows.colourings or rows.clusters is not None:
         found.append(_rows(model, rows))
-    if isinstance(model, MFA):
-        both = maps.group_map(model), maps.partial_axis_map(model)
-        found += [_labelled(own, "Group") | {"section": "groups"} for own in both]
     return [figure for figure in found if figure["count"]]
 
 
-def _joint(model: Analysis, rows: ShownRows) -> bool:
+def _joint(model: Model, rows: ShownRows) -> bool:
     """Whether the rows go on the map of the columns."""
-    return isinstance(model, CA) and rows.named and rows.placed <= MOST_LABELLED_ROWS
+    return model.plan.settings.counts and rows.named and rows.placed <= MOST_LABELLED_ROWS
 
 
-def _counts_map(model: Analysis, rows: ShownRows) -> Map:
+def _counts_map(model: Model, rows: ShownRows) -> Map:
     columns = maps.column_map(model)
     if not _joint(model, rows):
         return columns
@@ -100,15 +104,15 @@ def _figure(title: str, coordinates: pd.DataFrame, titles: dict[str, str], roles
         "count": len(coordinates),
         "axes": list(titles.values())[:MOST_AXES],
         "coordinates": _on_axes(coordinates, list(titles)),
-        "roles": _colouring("Role", pd.Categorical(roles, ROLES)),
+        "roles": _colouring("Role", pd.Categorical(roles, maps.ROLES)),
     }
 
 
-def _labelled(own: Map, grouped_by: str, model: Analysis | None = None) -> Figure:
+def _labelled(own: Map, grouped_by: str, model: Model | None = None) -> Figure:
     """With `model`, the groups or the labels are its variables, whose wording shows on hover."""
     points = own.points
     groups = pd.Categorical(points["group"], points["group"].unique())
-    wordings = {str(n): text for n, text in model.variable_labels_.items()} if model else {}
+    wordings = {str(n): text for n, text in model.variable_labels.items()} if model else {}
     variables = points["group" if grouped_by == "Variable" else "label"]
     return _figure(own.title, points, own.axis_titles, points["role"]) | {
         "circle": own.circle,
@@ -119,7 +123,7 @@ def _labelled(own: Map, grouped_by: str, model: Analysis | None = None) -> Figur
     }
 
 
-def _rows(model: Analysis, rows: ShownRows) -> Figure:
+def _rows(model: Model, rows: ShownRows) -> Figure:
     cloud, notes = rows.cloud, []
     if len(cloud) < rows.placed:
         notes.append(

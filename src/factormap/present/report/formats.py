@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from factormap.results.cloud import short
+from factormap.model.cloud import short
 
 Style = Callable[[Any], str]
 

@@ -6,18 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from factormap.cluster.hcpc import HCPC
+from factormap.cluster.clustering import Clustering
 from factormap.interpret.axes import contribution_table, describe_axes
-from factormap.methods.base import Analysis
-from factormap.methods.ca import CA
-from factormap.methods.mfa import MFA
-from factormap.present.contents import clouds, column_groups
+from factormap.model.cloud import Cloud
+from factormap.model.model import Model
+from factormap.model.overview import shown_eigenvalues
+from factormap.model.roles import Role
 from factormap.present.maps import axis_titles
 from factormap.present.report.formats import Listing, fixed, listed, percent
 from factormap.present.report.rows import MOST_AXES, ShownRows
-from factormap.results.cloud import Cloud
-from factormap.results.overview import shown_eigenvalues
-from factormap.results.roles import Role
 
 MOST_EIGENVALUES, MOST_TELLING, MOST_CELLS = 100, 12, 6000
 SIGNIFICANT = 0.05
@@ -31,10 +28,11 @@ def _by_axis(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.iloc[:, :MOST_AXES].rename(columns=_axis)
 
 
-def variables(model: Analysis) -> Listing:
-    columns, titles, rows = model._solution.columns, model.variable_labels_, []
-    groups, counts = column_groups(model), set(model._plan.counts)
-    roles = {"active": [Role.ACTIVE, Role.PASSIVE], "supplementary": [Role.SUPPLEMENTARY]}
+def variables(model: Model) -> Listing:
+    columns, titles, rows = model.solution.columns, model.variable_labels, []
+    groups, counts = model.plan.settings.group_of, set(model.plan.counts)
+    others = Role.EXPLANATORY, Role.GIVEN, Role.SUPPLEMENTARY
+    roles = {"active": [Role.ACTIVE, Role.PASSIVE]} | {role.name.lower(): [role] for role in others}
     for role, chosen in roles.items():
         for kind, numbers in {"categorical": False, "numeric": True}.items():
             for name in columns.variables(*chosen, numbers=numbers):
@@ -45,8 +43,8 @@ def variables(model: Analysis) -> Listing:
     return Listing("Variables", list(frame), [], list(frame.itertuples(index=False)))
 
 
-def eigenvalues(model: Analysis) -> Listing:
-    table, count = shown_eigenvalues(model.eigenvalues_, MOST_EIGENVALUES), len(model.eigenvalues_)
+def eigenvalues(model: Model) -> Listing:
+    table, count = shown_eigenvalues(model.eigenvalues, MOST_EIGENVALUES), len(model.eigenvalues)
     title = "Eigenvalues"
     if len(table) < count:
         title += f" (the first {len(table)} of {count:,})"
@@ -66,26 +64,27 @@ def _cloud(cloud: Cloud, **more: pd.Series) -> Listing:
     return listed(cloud.title, pd.DataFrame(values, cloud.coordinates.index))
 
 
-def points(model: Analysis, rows: ShownRows) -> list[Listing]:
-    found = [_cloud(cloud) for name, cloud in clouds(model).items() if "groups" not in name]
-    if isinstance(model, CA) and rows.named:
+def points(model: Model, rows: ShownRows) -> list[Listing]:
+    found = [_cloud(cloud) for name, cloud in model.clouds.items() if "groups" not in name]
+    if model.plan.settings.counts and rows.named:
         own = {name: getattr(rows.cloud, name) for name in rows.cloud.tables}
         found.insert(0, _cloud(Cloud("Rows", **own), masses=pd.Series(rows.masses)))
-    if len(model.categories_):
-        shares = _by_axis(model.variable_contributions_)
+    if len(model.categories):
+        shares = _by_axis(model.variable_contributions)
         found.append(listed("Contributions of the variables", shares, percent))
-    if len(model.eta2_):
-        found.append(listed("Squared correlation ratios (η²)", _by_axis(model.eta2_), fixed))
+    if len(model.eta2):
+        found.append(listed("Squared correlation ratios (η²)", _by_axis(model.eta2), fixed))
     return found
 
 
-def groups(model: Analysis) -> list[Listing]:
-    if not isinstance(model, MFA):
+def groups(model: Model) -> list[Listing]:
+    if "groups" not in model.tables:
         return []
-    found = [_cloud(cloud) for name, cloud in clouds(model).items() if "groups" in name]
-    for title, table in {"RV coefficients": model.rv_, "Lg coefficients": model.lg_}.items():
+    found = [_cloud(cloud) for name, cloud in model.clouds.items() if "groups" in name]
+    for title, name in {"RV coefficients": "rv", "Lg coefficients": "lg"}.items():
+        table = model.table(name)
         found.append(listed(title, table.rename(columns=str).rename_axis("group"), fixed))
-    ratios = model.inertia_ratio_.head(MOST_AXES).rename(index=_axis).rename_axis("axis")
+    ratios = model.table("inertia_ratio").head(MOST_AXES).rename(index=_axis).rename_axis("axis")
     return [*found, listed("Agreement of the groups", ratios.to_frame("inertia ratio"), fixed)]
 
 
@@ -126,12 +125,12 @@ def _main_rows(rows: ShownRows, axis: str) -> pd.DataFrame:
     return table[shares.to_numpy() >= (1 - 1e-9) / np.count_nonzero(rows.masses)]
 
 
-def axes(model: Analysis, rows: ShownRows) -> dict[str, list[Listing]]:
+def axes(model: Model, rows: ShownRows) -> dict[str, list[Listing]]:
     main, described, found = contribution_table(model), describe_axes(model), {}
-    if not len(model.categories_):
+    if not len(model.categories):
         main = main.droplevel("level")
-    numbers, with_rows = described.variables, isinstance(model, CA) and rows.named
-    numbers = numbers[~numbers.index.get_level_values("variable").isin(model._plan.counts)]
+    numbers, with_rows = described.variables, model.plan.settings.counts and rows.named
+    numbers = numbers[~numbers.index.get_level_values("variable").isin(model.plan.counts)]
     for axis, title in list(axis_titles(model).items())[:MOST_AXES]:
         found[title] = [
             *_sides("columns, " if with_rows else "", _part(main, axis)),
@@ -143,9 +142,9 @@ def axes(model: Analysis, rows: ShownRows) -> dict[str, list[Listing]]:
     return found
 
 
-def clusters(model: Analysis, fitted: HCPC, X: Any, weights: Any, named: bool) -> dict[str, Any]:
-    described, profiles = fitted.describe(X, weights), {}
-    for number, share in fitted.sizes_["share"].items():
+def clusters(model: Model, fitted: Clustering, X: Any, weights: Any, named: bool) -> dict[str, Any]:
+    described, profiles, index = fitted.describe(X, weights), {}, model.plan.settings.index
+    for number, share in fitted.sizes["share"].items():
         categories = _part(described.categories, number)
         numbers = _part(described.variables, number)
         shares = "share_of_class", "share_overall"
@@ -154,13 +153,13 @@ def clusters(model: Analysis, fitted: HCPC, X: Any, weights: Any, named: bool) -
             *_telling("Rare categories", categories.query("v_test < 0"), "v_test", *shares),
             *_telling("Means", numbers, "v_test", "mean", "overall_mean"),
         ]
-        if named and (model.index is None or fitted.model_.index == model.index):
-            typical = fitted.paragons_.query(f"cluster == {number}")[["distance"]]
+        if named and (index is None or fitted.model.plan.settings.index == index):
+            typical = fitted.paragons.query(f"cluster == {number}")[["distance"]]
             rows = pd.Index([str(label) for label in typical.index], name="row")
             own += _first("Rows nearest the centre", typical.set_axis(rows))
         profiles[f"Cluster {number} ({share:.1%})"] = own
     return {
-        "explained": percent(fitted.inertia_["between"] / fitted.inertia_["total"]),
-        "centres": listed("Sizes and centres", fitted.sizes_.join(_by_axis(fitted.centers_))),
+        "explained": percent(fitted.inertia["between"] / fitted.inertia["total"]),
+        "centres": listed("Sizes and centres", fitted.sizes.join(_by_axis(fitted.centers))),
         "profiles": profiles,
     }

@@ -8,19 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from factormap.cluster.hcpc import HCPC
+from factormap.cluster.clustering import Clustering
+from factormap.coding.planning import no_rows
 from factormap.core.batch import MISSING, Array, Name
-from factormap.data.table import Chunk, Table
-from factormap.data.values import Coded, as_numbers, clipped
-from factormap.engines.folding import fold
-from factormap.engines.planning import no_rows
-from factormap.engines.projecting import Placer
 from factormap.interpret.grouping import Grouping
-from factormap.methods.base import Analysis
-from factormap.methods.ca import CA
-from factormap.results import tables
-from factormap.results.cloud import Cloud
-from factormap.results.roles import Role, ordered_levels
+from factormap.model import tables
+from factormap.model.cloud import Cloud
+from factormap.model.model import Model
+from factormap.model.placing import Placer
+from factormap.model.roles import Role, ordered_levels
+from factormap.sources.folding import fold
+from factormap.sources.table import Chunk, Table
+from factormap.sources.values import Coded, clipped
 
 MOST_AXES, MOST_ROWS, MOST_NAMES, MOST_LEVELS = 10, 100_000, 5000, 30
 MOST_COORDINATES, MOST_COLOURS, MOST_COLOURINGS = 500_000, 600_000, 40
@@ -89,23 +88,23 @@ def _sample(
         columns["label"] = placed.labels[at].to_numpy(object)
     if grouping is not None:
         columns["cluster"] = clipped(grouping.coders[0](chunk))[at]
-    numbers = set((plan.active + plan.supplementary).numbers)
+    numbers = set(plan.variables.numbers)
     for j, name in enumerate(colours):
         columns[f"colour{j}"] = (
-            as_numbers(chunk.column(name), name)[at].astype(float)
+            placer.coder.recoding.numbers(chunk, name)[at].astype(float)
             if name in numbers
             else levels(placer.coder.levels(chunk, name))
         )
     return _Sample(pd.DataFrame(columns), placed.sums(), len(kept), len(chunk) - len(kept))
 
 
-def _colouring_variables(model: Analysis, table: Table, most: int) -> list[Name]:
+def _colouring_variables(model: Model, table: Table, most: int) -> list[Name]:
     """Supplementary variables first, since they are what a cloud is usually read against."""
-    columns, counts = model._solution.columns, set(model._plan.counts)
+    columns, counts = model.solution.columns, set(model.plan.counts)
     sizes = Counter(name for name, _ in columns.margins.keys)
     names = [
         name
-        for roles in ([Role.SUPPLEMENTARY], [Role.ACTIVE, Role.PASSIVE])
+        for roles in ([Role.EXPLANATORY], [Role.SUPPLEMENTARY], [Role.ACTIVE, Role.PASSIVE])
         for numbers in (False, True)
         for name in columns.variables(*roles, numbers=numbers)
         if name in table.types and name not in counts and sizes[name] <= MOST_LEVELS
@@ -135,31 +134,33 @@ def _classes(values: pd.Series) -> pd.Categorical:
     return shown.remove_unused_categories()
 
 
-def _coloured(model: Analysis, name: Name, values: pd.Series) -> pd.Categorical:
+def _coloured(model: Model, name: Name, values: pd.Series) -> pd.Categorical:
     if values.dtype.kind in "iuf":
         return _classes(values)
-    order = ordered_levels(model._plan, name, list(values.unique()))
-    return pd.Categorical(values, order, ordered=name in model._plan.bins)
+    order = ordered_levels(model.plan, name, list(values.unique()))
+    return pd.Categorical(values, order, ordered=name in model.plan.bins)
 
 
-def shown_rows(model: Analysis, X: Any, sample_weight: Any, clusters: HCPC | None) -> ShownRows:
-    solution = model._solution
-    table, placer = model._rows.weighted(X, sample_weight)
-    if not isinstance(model, CA) and model.index is None:  # an inferred identifier stays private
+def shown_rows(model: Model, X: Any, sample_weight: Any, clusters: Clustering | None) -> ShownRows:
+    solution = model.solution
+    table, placer = model.rows.weighted(X, sample_weight)
+    if (
+        not model.plan.settings.counts and model.plan.settings.index is None
+    ):  # an inferred identifier stays private
         placer = replace(placer, index=None)
     size = min(MOST_ROWS, MOST_COORDINATES // min(solution.count, MOST_AXES))
     most = min(MOST_COLOURINGS, MOST_COLOURS // min(size, solution.margins.sample.rows))
     colours = _colouring_variables(model, table, most)
     table.settle(colours)
-    grouping = clusters._grouping(table) if clusters else None
+    grouping = clusters.as_grouping(table) if clusters else None
     names = list(dict.fromkeys(placer.names + colours + (grouping.columns if grouping else [])))
     take = partial(_sample, placer, colours, grouping, size)
     if (sample := fold(table, names, take, partial(_Sample.merge, size=size))) is None:
         raise no_rows()
-    model._rows._check_sums(sample.sums)
+    model.rows.check_sums(sample.sums)
 
     frame = sample.frame
-    if isinstance(model, CA) and len(frame) <= MOST_NAMES:  # a table of counts keeps its order
+    if model.plan.settings.counts and len(frame) <= MOST_NAMES:  # a table of counts keeps its order
         frame = frame.sort_values("position", kind="stable")
     index = _names(model, table, frame)
     masses = frame["mass"].to_numpy() / solution.margins.sample.weight
@@ -177,10 +178,10 @@ def shown_rows(model: Analysis, X: Any, sample_weight: Any, clusters: HCPC | Non
     )
 
 
-def _names(model: Analysis, table: Table, sample: pd.DataFrame) -> pd.Index | None:
+def _names(model: Model, table: Table, sample: pd.DataFrame) -> pd.Index | None:
     """The names of the sampled rows, if the page may show them."""
     labels = sample.get("label")
-    if labels is None and isinstance(model, CA) and not table.distributed:
+    if labels is None and model.plan.settings.counts and not table.distributed:
         own, positions = table.row_labels(), sample["position"].to_numpy()
         labels = positions if own is None else own[positions]
     if labels is None or len(sample) > MOST_NAMES:

@@ -138,7 +138,7 @@ class FactorMap {
         size: small ? 5.5 : 8, opacity: invisible ? 0 : small ? 0.75 : 1,
         color: points.map((point) => styleOf(point).colour),
         line: { width: points.map(({ i }) => (this.roles.codes[i] ? 1.5 : 0)) },
-        symbol: points.map((point) => styleOf(point).symbol + ["", "-open-dot", "-open"][this.roles.codes[point.i]]),
+        symbol: points.map((point) => styleOf(point).symbol + ["", "-open-dot", "-open", "-dot"][this.roles.codes[point.i]]),
       },
     };
   }

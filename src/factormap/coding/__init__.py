@@ -1,0 +1,1 @@
+"""From chunks to moments: each column's role, kind and levels. Input is checked here."""

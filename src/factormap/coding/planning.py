@@ -1,0 +1,416 @@
+"""Works out the role and the kind of each column, from its type and from a look at its values."""
+
+import operator
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from factormap.coding import exports, kinds
+from factormap.coding.bins import Bins, Distribution
+from factormap.coding.coder import Coder, profile
+from factormap.coding.contingency import with_counts
+from factormap.coding.kinds import Column, Kind, Profile
+from factormap.coding.plan import Plan, Variables, undeclared
+from factormap.coding.recoding import Recoding, steps_of
+from factormap.coding.settings import Settings
+from factormap.coding.weights import Weights, weight_columns
+from factormap.core.batch import MOST_LEVELS, Array, Name
+from factormap.errors import DataError, Note, listing, note
+from factormap.sources.folding import fold
+from factormap.sources.table import Chunk, Expectations, MemoryTable, Table
+from factormap.sources.values import FEW_LEVELS, MOST_CODES, NUMBER, NUMERIC, Type, is_gap
+
+
+class Planner:
+    """Works out a plan, from the table's types and from profiles of the `doubtful` columns."""
+
+    def __init__(self, table: Table, settings: Settings) -> None:
+        if not table.names:
+            raise DataError(
+                f"The table has no column: 0 feature(s) (shape=({table.rows}, 0)) while a minimum "
+                "of 1 is required."
+            )
+        settings.check(table.types)
+        self.table, self.settings = table, settings
+        scored = settings.codebook.scores.keys()  # scores are given to labels, not to codes
+        numeric, categorical = frozenset(settings.numeric), frozenset(settings.categorical)
+        table.expect(Expectations(numeric - scored, categorical | scored, settings.index))
+        mentions, named = settings.mentions(), settings.named
+        saved = [name for name in table.saved_index if name not in named]
+        self.index = settings.index if settings.index is not None or not saved else saved[0]
+        self._covariates = settings.explanatory + settings.given
+        self._described = {*settings.supplementary, *self._covariates}
+        self._metadata: list[Name] = []
+        if settings.active is None:
+            self._metadata = [name for name in exports.metadata(table.names) if name not in named]
+            left_out = {*settings.ignore, *saved, *mentions["index"], *mentions["weights"]}
+            left_out |= {*self._metadata, *(set(weight_columns(table)) - named)}
+            self._used = [name for name in table.names if name not in left_out]
+        else:
+            self._used = settings.active + self._covariates + settings.supplementary
+        table.check_unique({*self._used, *mentions["index"], *mentions["weights"]})
+
+        self.kinds = dict.fromkeys(self._used, Kind.NUMBER)
+        self.orders: dict[Name, list[str]] = {}
+        self.doubtful: list[Column] = []
+        self._labels = self._unused_labels(named) if self.index is None else []
+        special = {*settings.categorical, *settings.bins}
+        for name in self._used:
+            stored = table.types[name]
+            plain = settings.takes_numbers and stored in NUMERIC and name not in special
+            if plain and (name in named or not kinds.id_like(name)):
+                continue  # a table may have tens of thousands of these
+            levels = table.declared_levels(name)
+            if levels is not None:
+                self.orders[name] = levels
+            column = Column(name, stored, name not in self._described, name in named)
+            if self._is_used_as_number(column, levels):
+                self.kinds[name] = Kind.NUMBER
+            elif (kind := kinds.declared_kind(column, settings, levels)) is None:
+                self.doubtful.append(column)
+            else:
+                self.kinds[name] = kind
+
+    def _is_used_as_number(self, column: Column, levels: list[str] | None) -> bool:
+        """Scored levels, or bare codes that a file calls nominal, where only numbers are active."""
+        name, settings = column.name, self.settings
+        if settings.takes_categories or not column.active or name in settings.categorical:
+            return False
+        bare = levels is not None and all(NUMBER.fullmatch(own) or is_gap(own) for own in levels)
+        return name in settings.codebook.scores or (
+            bare and settings.active is not None and name in self.table.codes
+        )
+
+    def _unused_labels(self, named: set[Name]) -> list[Column]:
+        """Columns that are not analysed, but may label the rows."""
+        table = self.table
+        if self.settings.active is None:
+            return []
+        return [
+            Column(name, stored, False, False)
+            for position, (name, stored) in enumerate(table.types.items())
+            if name not in named and stored in (Type.TEXT, Type.NUMBER)
+            if kinds.id_like(name) or (position == 0 and stored is Type.TEXT)
+        ]
+
+    def limits(self) -> dict[Name, int]:
+        """For each doubtful column, the number of distinct values past which it is settled."""
+        return {
+            c.name: MOST_CODES if c.type in NUMERIC and not c.id_like else MOST_LEVELS
+            for c in self.doubtful + self._labels
+        }
+
+    def plain_text(self) -> list[Name]:
+        """The doubtful columns that are most likely categories, and the text that is not used."""
+        columns = self.doubtful + self._labels
+        return [c.name for c in columns if c.type not in NUMERIC and not c.id_like]
+
+    def may_be_binned(self) -> list[Name]:
+        """The columns that will, or may, be cut at their quantiles."""
+        settled = [name for name, kind in self.kinds.items() if kind is Kind.CLASSES]
+        open_ = [c.name for c in self.doubtful if c.type in NUMERIC and c.active and not c.id_like]
+        names = settled + open_ * (not self.settings.takes_numbers)
+        return [name for name in names if not isinstance(self.settings.bins.get(name), list)]
+
+    def unsettled(self, profiles: dict[Name, Profile]) -> list[Name]:
+        """The columns whose profiles, taken on the first rows, are not enough to go on."""
+        return [
+            column.name
+            for column in self.doubtful
+            if not profiles[column.name].full
+            and (
+                column.type not in NUMERIC
+                or (column.id_like and profiles[column.name].all_distinct)
+            )
+            and not kinds.plainly_categorical(column, self.settings, profiles[column.name])
+        ]
+
+    def plan(self, profiles: dict[Name, Profile], whole: bool, empty: Iterable[Name] = ()) -> Plan:
+        """The plan, in which a column that awaits its quantiles has a single class.
+
+        `whole` is False if later rows cannot be looked at. The `empty` columns are left out.
+        """
+        found = dict(self.kinds)
+        for column in self.doubtful:
+            found[column.name] = self._judge(column, profiles[column.name], whole)
+        for name in empty:
+            del found[name]
+        active, covariates, supplementary = Variables(), Variables(), Variables()
+        sides = dict.fromkeys(self._described, supplementary) | dict.fromkeys(
+            self._covariates, covariates
+        )
+        identifiers, demoted, number = [], [], Kind.NUMBER
+        for name, kind in found.items():
+            side = sides.get(name, active)
+            if kind is number:
+                side.numbers.append(name)
+            elif kind is Kind.IDENTIFIER:
+                identifiers.append(name)
+            elif kind is not Kind.FREE_TEXT:
+                if side is active and not self.settings.takes_categories:
+                    side = supplementary
+                    demoted.append(name)
+                side.categoricals.append(name)
+        self._check_roles(active, demoted)
+        identifiers += [c.name for c in self._labels if kinds.identifies(c, profiles[c.name])][:1]
+        unique = (name for name in identifiers if profiles[name].all_distinct)
+        index = next(unique, None) if self.index is None else self.index
+        identifiers = [name for name in identifiers if name != index]
+        types = self.table.types
+        bins = {}
+        for name in (name for name, kind in found.items() if kind is Kind.CLASSES):
+            given = self.settings.bins.get(name)
+            bins[name] = Bins.given(
+                name, given if isinstance(given, list) else [], types[name], self.table.zone(name)
+            )
+        numbers = [*(active + covariates + supplementary).numbers, *bins]
+        steps = {
+            name: own
+            for name in numbers
+            if types[name] is Type.CATEGORY and name not in self.settings.codebook.scores
+            if (own := steps_of(self.table, name))
+        }
+        codes = {name: dict(own) for name, own in self.table.codes.items() if name in found} | steps
+        scoring = [note("Scored by the order of their levels", list(steps))] * bool(steps)
+        return Plan(
+            self.settings,
+            self.table.names,
+            self.table.named,
+            active,
+            covariates,
+            supplementary,
+            index,
+            bins,
+            self.orders,
+            {name: types[name] for name in found if types[name] is not Type.NUMBER},
+            [column for column in self.doubtful if found.get(column.name) is Kind.CATEGORY],
+            self._notes(found, index, identifiers, demoted, list(empty)) + scoring,
+            self._counts(active + supplementary),
+            {name: title for name, title in self.table.titles.items() if name in found},
+            codes,
+            keeps_blanks=self.settings.missing != "auto",
+        )
+
+    def _counts(self, variables: Variables) -> list[Name]:
+        settings = self.settings
+        if settings.counts:
+            measured = set(settings.numeric).intersection(settings.supplementary)
+            return [name for name in variables.numbers if name not in measured]
+        return [name for group in settings.frequency_groups for name in settings.groups[group]]
+
+    def _judge(self, column: Column, profile: Profile, whole: bool) -> Kind:
+        kind = kinds.inferred_kind(column, self.settings, profile)
+        if whole or kind not in (Kind.IDENTIFIER, Kind.FREE_TEXT) or column.id_like:
+            return kind
+        if len(profile.counts) <= FEW_LEVELS:
+            return Kind.CATEGORY  # so few rows may well all differ
+        raise undeclared(column)
+
+    def _check_roles(self, active: Variables, demoted: list[Name]) -> None:
+        settings = self.settings
+        if demoted and settings.active is not None:
+            raise DataError(
+                f"`active` names {listing(demoted)}, but text or categories cannot be active in "
+                "this analysis. Name them in `supplementary`, or in `numeric` if they are numbers."
+            )
+        if not active.names:
+            hint = (
+                f" {listing(demoted)} hold text or categories: use an MCA, or name them in "
+                "`numeric` if they are scales."
+            )
+            raise DataError(f"There is no active column to analyse.{hint * bool(demoted)}")
+        for argument, allowed in (
+            ("passive", active.categoricals),
+            ("column_weights", active.numbers),
+            ("subset", active.numbers),
+        ):
+            if strays := (given := getattr(settings, argument)) and set(given).difference(allowed):
+                kind = "categorical" if argument == "passive" else "numeric"
+                raise DataError(
+                    f"`{argument}` names {listing(strays)}, but applies only to active {kind} "
+                    "variables."
+                )
+
+    def _notes(
+        self,
+        found: dict[Name, Kind],
+        index: Name | None,
+        identifiers: list[Name],
+        demoted: list[Name],
+        empty: list[Name],
+    ) -> list[Note]:
+        read_as = defaultdict(list)
+        for column in self.doubtful:
+            read_as[column.type in NUMERIC, found.get(column.name)].append(column.name)
+        spelt = read_as[False, Kind.NUMBER] + read_as[False, Kind.CLASSES]
+        codes = read_as[True, Kind.CATEGORY]
+        weighing = [name for name in [self.settings.weights] if name in weight_columns(self.table)]
+        lines = [
+            ("Labels the rows", [] if index == self.settings.index else [index], False),
+            ("Left out, as a survey tool's own columns", self._metadata, False),
+            ("Weighs the rows, as its file declares", weighing, False),
+            ("Dropped, as a further identifier", identifiers, True),
+            ("Dropped, as free text", read_as[False, Kind.FREE_TEXT], True),
+            ("Dropped, having no value", empty, True),
+            ("Supplementary, being text or categories", demoted, False),
+            ("Read as numbers, though stored as text", spelt, False),
+            (f"Read as categories, having at most {MOST_CODES} whole values", codes, False),
+        ]
+        return [note(lead, names, warns) for lead, names, warns in lines if names]
+
+
+HEADS = (2048, 2**16, None)
+"""The rows that are profiled, for as long as a column's kind stays open."""
+EXACT = 2**17
+"""Quantiles are exact up to this many distinct values, wherever the rows are."""
+
+
+def make_plan(
+    table: Table, settings: Settings, weights: Weights, whole: bool, guess: bool = True
+) -> Plan:
+    """Plan a table. `whole` is False if more rows may follow, or these cannot be read twice.
+
+    With `guess`, a column whose first rows are plainly categorical is not profiled further.
+    """
+    planner = Planner(table, settings)
+    limits, sketches = planner.limits(), None
+    recoding = Recoding(settings.codebook, {name: dict(own) for name, own in table.codes.items()})
+    look = partial(profile, weights=weights, recoding=recoding)
+    if table.distributed:
+        profiles, sketches = _survey(table, planner, weights, recoding, guess)
+    else:
+        profiles, names = {}, list(limits)
+        for head in (HEADS if guess else HEADS[-1:]) if whole else HEADS[:1]:
+            profiles |= _profiles(
+                table, {name: limits[name] for name in names}, weights, look, head
+            )
+            seen_all = head is None or (table.rows is not None and table.rows <= head)
+            names = [] if seen_all else planner.unsettled(profiles)
+    plan = planner.plan(profiles, whole)
+    if not guess:
+        if settings.missing == "drop":  # casewise deletion would lose every row to an empty column
+            found = _profiles(table, dict.fromkeys(plan.active.names, 0), weights, look, None)
+            plan = planner.plan(profiles, whole, [name for name in found if not found[name].counts])
+        plan = replace(plan, guesses=[])
+    if settings.counts:
+        return with_counts(table, plan, weights, whole)
+    return _with_masses(
+        table, _with_quantiles(table, plan, weights, whole, sketches), weights, whole
+    )
+
+
+def no_rows() -> DataError:
+    return DataError("The table has no rows.")
+
+
+def _merge_each(first: dict[Any, Any], second: dict[Any, Any]) -> dict[Any, Any]:
+    return {name: summary.merge(second[name]) for name, summary in first.items()}
+
+
+def _summaries(
+    table: Table, names: list[Name], function: Callable[[Chunk], dict[Any, Any]]
+) -> dict[Any, Any]:
+    if (found := fold(table, names, function, _merge_each)) is None:
+        raise no_rows()
+    return found
+
+
+def _profiles(
+    table: Table,
+    limits: dict[Name, int],
+    weights: Weights,
+    look: Callable[..., dict[Name, Profile]],
+    head: int | None,
+) -> dict[Name, Profile]:
+    if not limits:
+        return {}
+    names, function = [*limits, *weights.names], partial(look, limits=limits)
+    if head is None:
+        return _summaries(table, names, function)
+    if (first := next(table.chunks(names, head), None)) is None:
+        raise no_rows()
+    return function(first)
+
+
+def _survey(
+    table: Table, planner: Planner, weights: Weights, recoding: Recoding, guess: bool
+) -> tuple[dict[Name, Profile], dict[Name, Distribution] | None]:
+    """Profiles and distributions in one scan, for a table whose first rows are not at hand.
+
+    With `guess`, text is taken for categories unseen, so that most fits need no such scan.
+    """
+    limits, blind = planner.limits(), planner.plain_text() if guess else []
+    limits = {name: most for name, most in limits.items() if name not in blind}
+    binned = planner.may_be_binned() if planner.settings.missing != "drop" else []
+    found = {}
+    if limits or binned:
+        function = partial(_profile_and_sketch, limits, binned, weights, recoding)
+        found = _summaries(table, [*limits, *binned, *weights.names], function)
+    profiles = dict.fromkeys(blind, Profile({}, 0)) | {name: found[name, 0] for name in limits}
+    return profiles, {name: found[name, 1] for name in binned}
+
+
+def _profile_and_sketch(
+    limits: dict[Name, int], binned: list[Name], weights: Weights, recoding: Recoding, chunk: Chunk
+) -> dict[Any, Any]:
+    found: dict[Any, Any] = {
+        (name, 0): p for name, p in profile(chunk, limits, weights, recoding).items()
+    }
+    given = weights(chunk)
+    rows = slice(None) if given is None else given > 0
+    for name in binned:
+        values = recoding.numbers(chunk, name)[rows]
+        found[name, 1] = Distribution.of(values, None if given is None else given[rows], EXACT)
+    return found
+
+
+def _with_quantiles(
+    table: Table, plan: Plan, weights: Weights, whole: bool, found: dict[Name, Distribution] | None
+) -> Plan:
+    settings = plan.settings
+    wanted = {name: settings.bins.get(name, settings.bin_count) for name in plan.bins}
+    counts = {name: count for name, count in wanted.items() if isinstance(count, int)}
+    if not counts:
+        return plan
+    if not whole:
+        raise DataError(
+            f"The quantile classes of {listing(counts)} need the whole column, but these rows "
+            "arrive in batches. Give each column's edges in `bins`, or name it in `categorical`."
+        )
+    if found is None or not counts.keys() <= found.keys():
+        coder = Coder.of(plan, weights)
+        streamed = EXACT if table.distributed else max(EXACT, 2**23 // len(counts))
+        most = np.inf if isinstance(table, MemoryTable) else streamed
+        names = coder.names if settings.missing == "drop" else [*counts, *weights.names]
+        found = _summaries(
+            table, names, partial(coder.distributions, names=list(counts), most=most)
+        )
+    bins = {name: plan.bins[name].at(found[name].cuts(counts[name])) for name in counts}
+    return replace(plan, bins=plan.bins | bins)
+
+
+def _with_masses(table: Table, plan: Plan, weights: Weights, whole: bool) -> Plan:
+    groups = [plan.settings.groups[group] for group in plan.settings.frequency_groups]
+    if not groups:
+        return plan
+    if not whole or table.sparse:
+        raise DataError(
+            "Frequency groups are centred on their tables' margins, so they need `fit` on the "
+            "whole of a dense table."
+        )
+    coder = Coder.of(plan, weights)
+    sums = fold(table, coder.names, partial(_profile_sums, coder), operator.add)
+    if sums is None or not sums[-1]:
+        return plan  # the fit says why there is no row
+    means = dict(zip(plan.counts, (sums[:-1] / sums[-1]).tolist(), strict=True))
+    return replace(plan, masses=[{name: means[name] for name in group} for group in groups])
+
+
+def _profile_sums(coder: Coder, chunk: Chunk) -> Array:
+    batch = coder.batch(chunk)
+    weights = np.ones(len(batch)) if batch.weights is None else batch.weights
+    return np.append(weights @ batch.crossed.select(coder.plan.counts).numbers, weights.sum())

@@ -1,1 +1,0 @@
-"""The immutable solution of an analysis, and the clouds and tables derived from it."""
