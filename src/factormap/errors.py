@@ -50,13 +50,18 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{ending}"
 
 
+def near(wanted: object, choices: Iterable[object], cutoff: float = 0.6) -> list[object]:
+    """The choice that is spelt most nearly so, if one is near enough."""
+    by_text = {str(choice).casefold(): choice for choice in choices}
+    close = difflib.get_close_matches(str(wanted).casefold(), by_text, 1, cutoff)
+    return [by_text[text] for text in close]
+
+
 def suggestion(wanted: object, choices: Iterable[object]) -> str:
     """A sentence that points from a misspelt name to the right one."""
-    by_text = {str(choice).casefold(): choice for choice in choices}
-    close = difflib.get_close_matches(str(wanted).casefold(), by_text, n=1)
-    if close:
-        return f"Did you mean {by_text[close[0]]!r}?"
-    return f"Choose from {listing(by_text.values(), 12)}."
+    if close := near(wanted, choices := list(choices)):
+        return f"Did you mean {close[0]!r}?"
+    return f"Choose from {listing(choices, 12)}."
 
 
 def note(lead: str, items: Collection[object], warns: bool = False) -> Note:

@@ -69,6 +69,8 @@ class Analysis(TransformerMixin, Face):  # type: ignore[misc]
     categorical: Any = ()
     numeric: Any = ()
     codebook: Any = None
+    supplementary_rows: Any = ()
+    ignore_rows: Any = ()
     weights: Name | None = None
 
     method: ClassVar[str]
@@ -225,8 +227,9 @@ class Categories(Observations):
     """For a method in which categories are active."""
 
     unknown: str = "passive"
-    passive: Mapping[Any, Any] | None = None
+    passive: Any = None
     min_share: float = 0
+    rare: str = "passive"
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -241,7 +244,7 @@ class PCA(Observations, ByColumn):
     n_components : int or None, default=5
         Axes to keep, cut to the rank. None keeps all.
     active, supplementary, ignore : column names
-        Without `active`, every column that has no other role is active.
+        Without `active`, every column that has no other role is active. ``"q1:q9"`` is a range.
     explanatory, given : column names
         Analyse the active columns' fit on the `explanatory` ones, after taking out their fit on the
         `given` ones. Both take numbers and categories.
@@ -249,8 +252,9 @@ class PCA(Observations, ByColumn):
         The column that labels the rows.
     categorical, numeric : column names
         Override the kind that a column's type suggests.
-    codebook : Codebook, optional
-        The codes that mean "no answer", and the scores of levels.
+    codebook : Codebook or path, optional
+    supplementary_rows, ignore_rows : labels, {column: values}, or a range such as "a:b"
+        Rows that are placed on the axes without shaping them, and rows that are left out.
     weights : column name, optional
         The rows' weights.
     frequency_weights : bool, default=False
@@ -295,7 +299,7 @@ class CA(ByColumn):
     n_components : int or None, default=5
         Axes to keep, cut to the rank. None keeps all.
     active, supplementary, ignore : column names
-        Without `active`, every column that has no other role is active.
+        Without `active`, every column that has no other role is active. ``"q1:q9"`` is a range.
     explanatory, given : column names
         Analyse the active columns' fit on the `explanatory` ones, after taking out their fit on the
         `given` ones. Both take numbers and categories.
@@ -313,8 +317,9 @@ class CA(ByColumn):
         explanatory or given. Negative values, and fractions among whole counts, are measurements.
     base : float, optional
         The number of observations behind a table of shares, which has no tests without it.
-    codebook : Codebook, optional
-        The levels of records that are no answer.
+    codebook : Codebook or path, optional
+    supplementary_rows, ignore_rows : labels, {column: values}, or a range such as "a:b"
+        Rows that are placed on the axes without shaping them, and rows that are left out.
 
     Examples
     --------
@@ -356,7 +361,7 @@ class MCA(Categories, ByColumn):
     n_components : int or None, default=5
         Axes to keep, cut to the rank. None keeps all.
     active, supplementary, ignore : column names
-        Without `active`, every column that has no other role is active.
+        Without `active`, every column that has no other role is active. ``"q1:q9"`` is a range.
     explanatory, given : column names
         Analyse the active columns' fit on the `explanatory` ones, after taking out their fit on the
         `given` ones. Both take numbers and categories.
@@ -365,8 +370,9 @@ class MCA(Categories, ByColumn):
     categorical, numeric : column names
         Override the kind that a column's type suggests. An active number is taken as categories
         if it has at most 20 whole values, and is otherwise cut into classes.
-    codebook : Codebook, optional
-        The codes and levels that mean "no answer".
+    codebook : Codebook or path, optional
+    supplementary_rows, ignore_rows : labels, {column: values}, or a range such as "a:b"
+        Rows that are placed on the axes without shaping them, and rows that are left out.
     weights : column name, optional
         The rows' weights.
     frequency_weights : bool, default=False
@@ -378,10 +384,14 @@ class MCA(Categories, ByColumn):
         The number of axes from which missing answers are imputed.
     unknown : {"passive", "error"}, default="passive"
         What becomes of a level that is first seen after the fit.
-    passive : dict, optional
-        ``{variable: [levels]}``: categories that do not shape the axes (specific MCA).
+    passive : [levels] or {variable: [levels]}, optional
+        Categories that do not shape the axes (specific MCA), in every question or in some.
     min_share : float, default=0
-        Categories with a smaller share of the weight are passive.
+        Categories with a smaller share of the weight are rare.
+    rare : {"passive", "pool"}, default="passive"
+        With "pool", a rare step of a scale joins a neighbour, and other rare levels each other.
+    column_weights : dict, optional
+        A question of weight 2 counts as if it were there twice. The others weigh 1.
     bins : int or dict, default=5
         The number of quantile classes, or ``{column: count or edges}``.
     variant : {"indicator", "burt", "joint"}, default="indicator"
@@ -399,6 +409,7 @@ class MCA(Categories, ByColumn):
 
     bins: int | Mapping[Any, Any] = 5
     variant: str = "indicator"
+    column_weights: Mapping[Any, float] | None = None
 
     method = "MCA"
 

@@ -87,6 +87,12 @@ def test_write_ins_are_left_out(dtype):
     assert_same_model(fm.MCA().fit(survey().assign(why=reasons)), fm.MCA().fit(survey()))
 
 
+def test_a_header_can_show_a_write_in():
+    few = pd.Series(list("abcdefg") * 4, COUNT[:28] * 7)
+    model = fm.MCA().fit(survey().assign(**{"Q5[other]": few, "mother_job": few}))
+    assert model.variable_contributions_.index.tolist() == [*survey(), "mother_job"]
+
+
 def test_a_question_that_few_were_asked_is_active():
     model = fm.MCA().fit(survey().assign(q3=survey().q3[:40]))
     assert "q3" in model.variable_contributions_.index
@@ -105,6 +111,9 @@ COUNTS = pd.DataFrame(
 MARGINS = {
     "Base": [412, 388, 290, 505, 176],
     "Unweighted base": [412, 388, 290, 505, 176],
+    "Total answering": [412, 388, 290, 505, 176],
+    "Column n": [412, 388, 290, 505, 176],
+    "T2B": COUNTS[:2].max() + 9,
     "NET: warm": COUNTS[:3].max() + 4,
     "Total": COUNTS.sum() + np.eye(5, dtype=int)[2],
     "All": COUNTS.mean().round(),

@@ -32,9 +32,9 @@ def test_codes_for_labels_and_labels_for_codes(labelled, tmp_path):
         assert_close(fm.MCA().fit(CODES).transform(fitted), expected)
 
 
-@pytest.mark.parametrize("other", [CODES.q1, survey().q1 + "!"])
-def test_a_column_of_which_no_answer_is_known_is_refused(other):
-    with pytest.raises(fm.DataError, match="'q1'.*knows none"):
+@pytest.mark.parametrize("other", [CODES.q1, survey().q1 + "!", survey().q1.replace("b", "middle")])
+def test_a_column_that_is_coded_otherwise_is_refused(other):
+    with pytest.raises(fm.DataError, match="'q1'.*coded otherwise"):
         fm.MCA().fit(survey()).transform(survey().assign(q1=other))
 
 
@@ -116,3 +116,17 @@ def test_a_series_is_matched_by_its_index():
     ):
         with pytest.raises(fm.DataError, match="index"):
             use(given.set_axis(given.index + 1))
+
+
+def test_a_scale_is_read_by_its_labels_whatever_their_codes(labelled, tmp_path):
+    model = fm.PCA(numeric=list(CODES)).fit(labelled)
+    reversed_labels = dict.fromkeys(CODES, {6 - code: word for code, word in WORDS.items()})
+    pyreadstat.write_sav(6 - CODES, tmp_path / "b.sav", variable_value_labels=reversed_labels)
+    assert_close(model.transform(tmp_path / "b.sav"), fm.PCA().fit_transform(CODES))
+    with pytest.raises(fm.DataError, match="holds 0.*1 to 5"):
+        model.transform(CODES - 1)
+
+
+def test_a_code_for_no_answer_is_doubted_in_a_single_row():
+    with pytest.raises(fm.DataError, match="99.*'q1'"):
+        fm.PCA().fit(CODES).transform(CODES[:1].assign(q1=99))

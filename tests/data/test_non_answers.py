@@ -89,6 +89,12 @@ def test_a_labelled_scale_is_a_number_with_gaps(sav, declared, code, label, way)
     assert_close(model.complete(data), GAPPY.fillna(GAPPY.mean()))
 
 
+def test_a_battery_named_active_enters_a_pca(sav):
+    for data in sav(SCALES, WORDS), fm.read(sav(SCALES, WORDS)):
+        model = fm.PCA(active=list(SCALES)).fit(data)
+        assert_close(eigenvalues(model), by_mean_substitution(SCALES))
+
+
 def test_uneven_codes_are_kept_and_never_guessed(sav):
     codes = SCALES.replace({5: 9})
     frame = fm.read(sav(codes, {9 if k == 5 else k: word for k, word in WORDS.items()}))
@@ -124,7 +130,7 @@ def test_a_top_code_is_a_value(sav):
     assert fm.read(path).age.equals(table.age)
 
 
-@pytest.mark.parametrize("code", [99, -9, 998, -99])
+@pytest.mark.parametrize("code", [99, -9, 998, -99, -1])
 @pytest.mark.parametrize("method", [fm.PCA, fm.MCA, fm.FAMD])
 def test_a_bare_code_is_doubted_until_it_is_declared(method, code):
     table = SCALES.mask(SKIPPED, code).astype(int)
@@ -193,6 +199,8 @@ def test_nominal_codes_are_categories_and_measurements_are_not(sav):
     for data in path, fm.read(path):
         assert_same_model(fm.FAMD().fit(data), fm.FAMD(categorical=["p"]).fit(table))
         assert_close(eigenvalues(fm.PCA(active=list(table)).fit(data)), by_mean_substitution(table))
+    battery = sav(table, variable_measure=dict.fromkeys(SCALES, "nominal") | {"x": "scale"})
+    assert_close(eigenvalues(fm.PCA().fit(battery)), by_mean_substitution(table))
     all_nominal = sav(table, variable_measure=dict.fromkeys(table, "nominal"))
     assert_close(eigenvalues(fm.PCA().fit(all_nominal)), by_mean_substitution(table))
 

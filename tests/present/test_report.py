@@ -12,7 +12,6 @@ import pytest
 from support import measurements, survey, weights
 
 import factormap as fm
-from factormap.coding.weights import Weights
 from factormap.present.report import rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::factormap.DataWarning")
@@ -114,7 +113,7 @@ def test_an_array_with_sample_weights(write):
 def test_rows_without_weight_or_place(write):
     table = measurements().assign(wave=["new"] * 20 + ["old"] * 180)
     table.loc[190:, "x0"] = np.nan
-    given = Weights(zero={"wave": ["new"]})
+    given = (table.wave != "new") * 1.0
     model = fm.PCA(missing="drop", ignore=["wave"]).fit(table, sample_weight=given)
     clusters = fm.HCPC(model).fit(table, sample_weight=given)
     figure = write(model, table, sample_weight=given, clusters=clusters).maps["Rows"]

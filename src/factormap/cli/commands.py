@@ -43,7 +43,12 @@ def _analyse(
     for options in shared:
         arguments |= options.arguments()
     arguments |= {name: parsing.split(getattr(run, name)) for name in ("explanatory", "given")}
-    _running().analyse(method, arguments | {"n_components": run.n_components}, file, run)
+    arguments |= {
+        "n_components": run.n_components,
+        "supplementary_rows": parsing.rows("--supplementary-rows", run.supplementary_rows),
+        "ignore_rows": parsing.rows("--ignore-rows", run.ignore_rows),
+    }
+    _running().analyse(method, arguments, file, run)
 
 
 @app.command
@@ -71,8 +76,7 @@ def pca(
     column_weights
         Weights for some columns, as a=2,b=0.5.
     """
-    given = parsing.pairs("--column-weights", column_weights)
-    weights = {name: parsing.number("--column-weights", text) for name, text in given.items()}
+    weights = parsing.column_weights(column_weights)
     _analyse("PCA", file, run, roles, reading, scale=scale, ddof=ddof, column_weights=weights)
 
 
@@ -83,6 +87,7 @@ def mca(
     *,
     bins: Names = None,
     variant: Literal["indicator", "burt", "joint"] = "indicator",
+    column_weights: Names = None,
     passive: Passive = PASSIVE,
     roles: Roles = ROLES,
     reading: Kinds = READING,
@@ -98,8 +103,11 @@ def mca(
         Classes for numbers and dates: a count (5 by default), COLUMN=count or COLUMN=edge,edge.
     variant
         Analyse the disjunctive table, the Burt table, or its off-diagonal blocks.
+    column_weights
+        Weights for some questions, as a=2,b=0.5.
     """
-    _analyse("MCA", file, run, roles, reading, passive, bins=parsing.bins(bins), variant=variant)
+    own = {"bins": parsing.bins(bins), "column_weights": parsing.column_weights(column_weights)}
+    _analyse("MCA", file, run, roles, reading, passive, variant=variant, **own)
 
 
 @app.command

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
-from factormap.cli.parsing import assignments, split
+from factormap.cli.parsing import passive, split
 
 COLUMNS, FILE, OUTPUT = map(Group.create_ordered, ["Columns", "File", "Output"])
 
@@ -19,7 +19,7 @@ Flag = Annotated[bool, Parameter(negative=(), show_default=False)]
 @dataclass(frozen=True, kw_only=True)
 class Roles:
     active: Names = None
-    """The columns to analyse, as a,b,c. By default, all that have no other role."""
+    """The columns to analyse, as a,b,c or FIRST:LAST. By default, all that have no other role."""
     supplementary: Names = None
     """Columns to place on the axes without shaping them."""
     ignore: Names = None
@@ -43,8 +43,6 @@ class Kinds:
     """Columns to read as categories."""
     numeric: Names = None
     """Columns to read as numbers."""
-    non_answers: Names = None
-    """Codes or levels that mean "no answer" in any column, such as 98,99."""
     weights: str | None = None
     """The column of row weights."""
     frequency_weights: Flag = False
@@ -56,23 +54,23 @@ class Kinds:
 
     def arguments(self) -> dict[str, Any]:
         kinds = {"categorical": split(self.categorical), "numeric": split(self.numeric)}
-        arguments = vars(self) | kinds | {"codebook": {"non_answers": split(self.non_answers)}}
-        del arguments["non_answers"]
-        return arguments
+        return vars(self) | kinds
 
 
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
 class Passive:
     passive: Names = None
-    """Categories that do not shape the axes, as VARIABLE=level,level. May be repeated."""
+    """Categories that do not shape the axes, as level,level or VARIABLE=level,level."""
     min_share: float = 0
-    """Make passive the categories with a smaller share of the rows, such as 0.05."""
+    """Categories with a smaller share of the rows, such as 0.05, are rare."""
+    rare: Literal["passive", "pool"] = "passive"
+    """Whether rare categories are passive, or merged with a neighbour or with each other."""
     unknown: Literal["passive", "error"] = "passive"
     """What becomes of a level that only supplementary or later rows have."""
 
     def arguments(self) -> dict[str, Any]:
-        return vars(self) | {"passive": assignments("--passive", self.passive)}
+        return vars(self) | {"passive": passive(self.passive)}
 
 
 @Parameter(name="*", group=FILE)
@@ -112,7 +110,13 @@ class Run:
     given: Annotated[Names, Parameter(group=COLUMNS)] = None
     """First take out the fit on these columns: within classes, partial analyses."""
     supplementary_rows: Names = None
-    """Rows to place on the axes without shaping them, as COLUMN=VALUE."""
+    """Rows to place on the axes without shaping them, as COLUMN=VALUE, labels or FIRST:LAST."""
+    ignore_rows: Names = None
+    """Rows to leave out, in the same forms. Positions count from 1."""
+    codebook: Annotated[Path | None, Parameter(group=COLUMNS)] = None
+    """A .toml file that says how the survey is read; `factormap codebook` drafts one."""
+    non_answers: Annotated[Names, Parameter(group=COLUMNS)] = None
+    """Codes or levels that mean "no answer" in any column, such as 98,99."""
     clusters: str | None = None
     """Classify the rows into this many clusters, or "auto" for the suggested number."""
     json: Annotated[Flag, Parameter(group=OUTPUT)] = False

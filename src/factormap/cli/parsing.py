@@ -36,6 +36,21 @@ def number(option: str, text: str) -> float:
         raise DataError(f"{option} takes a number, but got {text!r}.") from None
 
 
+def column_weights(texts: list[str] | None) -> dict[str, float]:
+    given = pairs("--column-weights", texts)
+    return {name: number("--column-weights", text) for name, text in given.items()}
+
+
+def rows(option: str, texts: list[str] | None) -> list[str] | dict[str, list[str]]:
+    """``COLUMN=value,value``, or else labels, positions and ranges."""
+    return assignments(option, texts) if any("=" in text for text in texts or []) else split(texts)
+
+
+def passive(texts: list[str] | None) -> dict[str, list[str]]:
+    """``VARIABLE=level,level``; levels alone are passive wherever they occur."""
+    return assignments("--passive", [text if "=" in text else f"*={text}" for text in texts or []])
+
+
 def bins(texts: list[str] | None) -> Any:
     """``5``, or for each column ``COLUMN=count`` or ``COLUMN=edge,edge``."""
     if not texts:

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +14,10 @@ import factormap as fm
 from factormap import storage
 from factormap.cli.messages import tell
 from factormap.cli.options import FileOptions, Run
-from factormap.cli.parsing import assignments, number
+from factormap.cli.parsing import number, split
 from factormap.cluster.clustering import Choices, Clustering, classify
 from factormap.cluster.partition import nearest
-from factormap.coding.crosstab import crossed_columns
-from factormap.coding.kinds import id_like
-from factormap.coding.selecting import rows_with
-from factormap.coding.settings import Settings
-from factormap.coding.weights import Weights
+from factormap.coding.codebook import EVERYWHERE, Codebook
 from factormap.errors import DataError
 from factormap.files.authorship import CREATOR
 from factormap.files.output import COORDINATES, FIGURE, MODEL, REPORT, WORKBOOK, writing
@@ -46,18 +43,15 @@ def analyse(name: str, arguments: dict[str, Any], file: Path, run: Run) -> None:
         count: Any = (
             None if run.clusters in (None, "auto") else number("--clusters", str(run.clusters))
         )
-        method = method_of(name, arguments)
-        weights, selectors = _weights(method.settings(arguments), table, run)
-        if "ignore" in arguments:
-            arguments["ignore"] += selectors
-        model = Model.of(method, arguments, table, weights)
+        arguments["codebook"] = _codebook(run)
+        model = Model.of(method_of(name, arguments), arguments, table, None)
         clusters = None
         if run.clusters is not None:
-            clusters = classify(model, table, weights, Choices(count))
+            clusters = classify(model, table, None, Choices(count))
         _tell_notes(model, clusters)
-        extras: dict[str, Any] = {"clusters": clusters, "sample_weight": weights}
+        extras: dict[str, Any] = {"clusters": clusters}
         if "coordinates" in drafts:
-            frames = _frames(clusters or model, model.rows.counted(table, weights)[0], fitted=True)
+            frames = _frames(clusters or model, model.rows.counted(table)[0], fitted=True)
             coordinates.write(frames, drafts["coordinates"])
         if "plot" in drafts:
             figure = fm.plot.main_map(model, table, **extras)
@@ -80,6 +74,14 @@ def place(saved: Path, file: Path, layout: FileOptions, output: Path | None) -> 
         drafts = _drafts(stack, {"coordinates": output}, [saved, file])
         frames = _frames(storage.load_result(saved), fm.scan(file, **vars(layout)))
         coordinates.write(frames, drafts.get("coordinates"))
+
+
+def _codebook(run: Run) -> Codebook:
+    book = Codebook.given(run.codebook)
+    if listed := split(run.non_answers):
+        everywhere = {EVERYWHERE: book.by_variable.get(EVERYWHERE, []) + listed}
+        return replace(book, non_answers=book.by_variable | everywhere)
+    return book
 
 
 def _tell_notes(model: Model, clusters: Clustering | None) -> None:
@@ -114,19 +116,3 @@ def _drafts(
         taken.add(target)
         drafts[option] = stack.enter_context(writing(path, OUTPUTS[option], inputs))
     return drafts
-
-
-def _weights(settings: Settings, table: Table, run: Run) -> tuple[Weights | None, list[str]]:
-    """Weights that are zero for the supplementary rows, and the columns that only mark those."""
-    chosen = assignments("--supplementary-rows", run.supplementary_rows)
-    if not chosen:
-        return None, []
-    if own := [name for name in chosen if name in (crossed_columns(table, settings) or ())]:
-        raise DataError(
-            f"A CA of records cannot make a level of {own[0]!r} supplementary. Cross the two "
-            "columns into a table of counts, and give that file."
-        )
-    for name, levels in chosen.items():
-        rows_with(table, None, name, levels)  # refuses a column or a value that is not there
-    selectors = [name for name in chosen if name not in settings.named and not id_like(name)]
-    return Weights(settings.weights, zero=dict(chosen.items())), selectors

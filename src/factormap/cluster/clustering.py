@@ -140,7 +140,10 @@ class Clustering(Summarised):
         model, plan = self.model, self.model.plan
         table, sample_weight = model.rows.counted(X, sample_weight)
         model.rows.weighted(table, sample_weight)  # refuses to leave out the fit's weights
-        variables = plan.variables.among(table.types)
+        stored = {name: plan.settings.columns_of([name])[0] for name in plan.variables.names}
+        variables = plan.variables.among(
+            [name for name, own in stored.items() if own in table.types]
+        )
         return describe_groups(
             table,
             self,

@@ -1,86 +1,260 @@
-"""What a survey's values stand for, where the table does not say."""
+"""The codebook: what a survey's values stand for, and how they are regrouped and shown."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import os
+import re
+import tomllib
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass, field, fields
+from itertools import chain
 from numbers import Real
+from pathlib import Path
 from typing import Any
 
-from factormap.arguments import mapping, names
+from factormap.arguments import names
+from factormap.coding.drafting import drafted
 from factormap.core.batch import Name
-from factormap.errors import DataError
+from factormap.errors import DataError, suggestion
+from factormap.files.authorship import signed
+from factormap.files.output import CODEBOOK, writing
+from factormap.inputs import as_table
 from factormap.sources.values import label, unmarked
 
+EVERYWHERE = "*"
+"""Stands for every variable, among the keys of `non_answers`."""
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, repr=False)
 class Codebook:
-    """How to read a survey's values. A model keeps it, and reads new rows by it too.
+    """How a survey is read. A model keeps its codebook, and reads new rows by it too.
+
+    A level may be given by its label or by its code, and a variable by a range such as ``"q1:q9"``.
+    Entries for variables that an analysis does not use are passed over.
 
     Parameters
     ----------
-    non_answers : values, or {variable: values}
-        Levels or codes that mean "no answer", wherever they occur or in some variables. They are
-        passive categories, and gaps among numbers. A variable that has an entry, even an empty one,
-        is not searched for other such codes.
+    labels : {variable: text, (variable, level): text}
+        The wording that figures and documents show. Tables keep the names.
+    merge : {variable: {new level: [levels]}}
+    order : {variable: [levels]}
+        The steps of a scale.
+    non_answers : [levels], or {variable: [levels]}
+        Levels or codes that mean "no answer": passive categories, and gaps among numbers. The key
+        ``"*"`` stands for every variable. One that has an entry, even an empty one, is not searched
+        for other such codes.
     scores : {variable: {level: number}}
         What the levels count for, when the variable is used as a number.
+    headings : {heading: [variables]}
+    multiple : {question: separator or [columns]}
+        Multiple-response questions: packed in one column, or spread over several.
+    codes : {variable: {level: code}}
+        The levels that bare codes stand for.
 
     Examples
     --------
     >>> import factormap as fm
-    >>> import pandas as pd
-    >>> answers = pd.DataFrame({"a": [1, 2, 3, 5, 4], "b": ["no", "no", "maybe", "yes", "yes"]})
-    >>> book = fm.Codebook(non_answers=[99], scores={"b": {"no": 0, "maybe": 1, "yes": 3}})
-    >>> fm.PCA(codebook=book).fit(answers).descriptives_["mean"].round(1).tolist()
-    [3.0, 1.4]
+    >>> book = fm.Codebook(merge={"education": {"Graduate": ["Master's degree", "PhD"]}})
+    >>> mca = fm.MCA(active=["education", "party"], codebook=book).fit(fm.datasets.anes96())
+    >>> mca.categories_.counts["education"].index[-1]
+    'Graduate'
     """
 
+    _: KW_ONLY
+    labels: Any = None
+    merge: Any = None
+    order: Any = None
     non_answers: Any = ()
     scores: Any = None
+    headings: Any = None
+    multiple: Any = None
+    codes: Any = None
+    source: tuple[str, list[str]] | None = field(default=None, compare=False)
+    """The name and the lines of the file that it was read from."""
 
     def __post_init__(self) -> None:
-        given = self.non_answers
-        scores = {
-            name: {
-                label(level): _score(name, value) for level, value in mapping("scores", own).items()
-            }
-            for name, own in mapping("scores", self.scores).items()
-        }
-        listed = (
-            {name: _labels(own) for name, own in given.items()}
-            if isinstance(given, Mapping)
-            else _labels(given)
+        listed = self.non_answers
+        vars(self).update(
+            labels={_label_key(k): text for k, text in self._each("labels", self._text).items()},
+            merge=self._each("merge", self._by_level(self._levels)),
+            order=self._each("order", self._levels),
+            non_answers=self._each("non_answers", self._levels)
+            if hasattr(listed, "items")
+            else self._levels(listed, "non_answers"),
+            scores=self._each("scores", self._by_level(self._number)),
+            headings=self._each("headings", lambda own, *_: names(own)),
+            multiple=self._each("multiple", self._layout),
+            codes=self._each("codes", self._by_level(self._number)),
         )
-        vars(self).update(non_answers=listed, scores=scores)
+        for name, merged in self.merge.items():
+            self.check_once(merged, "merge", name)
+        self.check_once(self.headings, "headings")
+
+    def _each(self, section: str, check: Callable[..., Any]) -> dict[Any, Any]:
+        given = self._mapping(getattr(self, section), section)
+        return {key: check(value, section, key) for key, value in given.items()}
+
+    def _by_level(self, check: Callable[..., Any]) -> Callable[..., Any]:
+        return lambda given, *place: {
+            unmarked(label(level)): check(value, *place, level)
+            for level, value in self._mapping(given, *place).items()
+        }
+
+    def _mapping(self, given: Any, *place: Name) -> Mapping[Any, Any]:
+        if given is not None and not hasattr(given, "items"):
+            raise self.mistake(f"expected a table of entries, but got {given!r}.", *place)
+        return {} if given is None else dict(given.items())
+
+    def _levels(self, given: Any, *place: Name) -> list[str]:
+        if isinstance(given, Mapping):
+            raise self.mistake(f"expected a list of levels, but got {given!r}.", *place)
+        return [unmarked(label(level)) for level in names(given)]
+
+    def _text(self, given: Any, *place: Name) -> str:
+        if not isinstance(given, str):
+            hint = " The labels of levels go under [level_labels]." * bool(self.source)
+            raise self.mistake(f"expected text, but got {given!r}.{hint}", *place)
+        return given
+
+    def _number(self, given: Any, *place: Name) -> float:
+        if not isinstance(given, Real) or abs(float(given)) == float("inf"):
+            raise self.mistake(f"expected a number, but got {given!r}.", *place)
+        return float(given)
+
+    def _layout(self, given: Any, *place: Name) -> str | list[Name]:
+        if not given or isinstance(given, Mapping | Real):
+            raise self.mistake(
+                f'expected a separator such as ";", or columns; got {given!r}.', *place
+            )
+        return given if isinstance(given, str) and not re.search(r"\w:\w", given) else names(given)
+
+    def check_once(self, groups: Mapping[Any, Iterable[Any]], *place: Name) -> None:
+        """Refuse a level or a variable that is in two groups."""
+        owners: dict[Any, Any] = {}
+        for group, members in groups.items():
+            for member in members:
+                if owners.setdefault(member, group) != group:
+                    both = f"{member!r} is in both {owners[member]!r} and {group!r}."
+                    raise self.mistake(f"{both} Keep it in one of them.", *place, group)
+
+    def mistake(self, text: str, *place: Name, at: object = None) -> DataError:
+        """A refusal that gives the entry's place, and in a file the line of the word `at` fault."""
+        entry = ".".join(map(str, place))
+        if self.source is None:
+            return DataError(f"In the codebook, {entry}: {text}")
+        (file, lines), line = self.source, 0
+        for word in (*place, *([] if at is None else [at])):
+            sought = re.compile(rf"(?<![^\W_]){re.escape(str(word))}(?!\w)")
+            found = (i for i in range(line, len(lines)) if sought.search(lines[i]))
+            line = next((i for i in found if not lines[i].lstrip().startswith("#")), line)
+        return DataError(f"{file}, line {line + 1} ({entry}): {text}")
 
     @classmethod
     def given(cls, argument: Any) -> "Codebook":
-        """From the `codebook` argument, which Spark holds as a dictionary."""
+        """From the `codebook` argument: a codebook, its file, or that file's content."""
         if isinstance(argument, Codebook):
             return argument
         if argument is None:
             return NO_CODEBOOK
-        if not isinstance(argument, Mapping) or argument.keys() - vars(NO_CODEBOOK).keys():
-            raise DataError(f"`codebook` takes a `factormap.Codebook`; got {argument!r}.")
-        return cls(**argument)
+        if isinstance(argument, str | os.PathLike):
+            return cls.load(argument)
+        if not isinstance(argument, Mapping):
+            raise DataError(f"`codebook` takes a `Codebook` or a file's path; got {argument!r}.")
+        return cls._of_document(argument, None)
+
+    @classmethod
+    def of(cls, X: Any) -> "Codebook":
+        """Draft a codebook from what a table or its file declares, and what its values suggest."""
+        return cls(**drafted(as_table(X, reread=True)))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Codebook":
+        """Read a TOML file."""
+        try:
+            text = Path(path).expanduser().read_text(encoding="utf-8-sig")
+            document = tomllib.loads(text)
+        except (OSError, ValueError) as error:
+            raise DataError(
+                f"Cannot read the codebook {os.fspath(path)!r}: {error}. A codebook is a TOML file "
+                'in UTF-8, with text in "quotation marks" and lists in [brackets].'
+            ) from error
+        return cls._of_document(document, (Path(path).name, text.splitlines()))
+
+    @classmethod
+    def _of_document(cls, document: Mapping[str, Any], source: Any) -> "Codebook":
+        sections, blank = dict(document), cls(source=source)
+        for name in sections.keys() - {*SECTIONS, "level_labels"}:
+            raise blank.mistake(f"there is no such section. {suggestion(name, SECTIONS)}", name)
+        entries = blank._mapping
+        sections["labels"] = dict(entries(sections.get("labels"), "labels")) | {
+            (name, level): text
+            for name, own in entries(sections.pop("level_labels", None), "level_labels").items()
+            for level, text in entries(own, "level_labels", name).items()
+        }
+        return cls(**sections, source=source)
+
+    def document(self) -> dict[str, Any]:
+        """The content of its file."""
+        found = {name: getattr(self, name) for name in SECTIONS}
+        found["labels"], found["level_labels"] = {}, {}
+        for key, text in self.labels.items():
+            if isinstance(key, tuple):
+                found["level_labels"].setdefault(key[0], {})[key[1]] = text
+            else:
+                found["labels"][key] = text
+        return {name: own for name, own in found.items() if own}
+
+    def toml(self) -> str:
+        """The text of its file."""
+        import tomli_w
+
+        return tomli_w.dumps(_typed(self.document()))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a TOML file that a person can edit. One that has been edited is not replaced."""
+        with writing(path, CODEBOOK) as draft:
+            draft.write_bytes(signed(self.toml()))
+
+    def __repr__(self) -> str:
+        own = (f"{name}={value!r}" for name in SECTIONS if (value := getattr(self, name)))
+        return f"Codebook({', '.join(own)})"
+
+    def __bool__(self) -> bool:
+        return any(getattr(self, name) for name in SECTIONS)
 
     @property
-    def variables(self) -> list[Name]:
-        """Those that have an entry of their own."""
-        return [*(self.non_answers if isinstance(self.non_answers, dict) else ()), *self.scores]
+    def by_variable(self) -> dict[Name, list[str]]:
+        """The non-answers, in the form of a dictionary."""
+        listed = self.non_answers
+        return listed if isinstance(listed, dict) else {EVERYWHERE: listed} if listed else {}
+
+    @property
+    def variables(self) -> set[Name]:
+        """The columns of which it says something."""
+        keyed = (self.merge, self.order, self.scores, self.codes, self.by_variable, self.multiple)
+        listed = (
+            own
+            for own in (*self.headings.values(), *self.multiple.values())
+            if isinstance(own, list)
+        )
+        labelled = (key[0] if isinstance(key, tuple) else key for key in self.labels)
+        return set(chain(*keyed, *listed, labelled))
 
     def non_answers_of(self, name: Name) -> list[str]:
-        listed = self.non_answers
-        return list(listed.get(name, ()) if isinstance(listed, dict) else listed)
+        listed = self.by_variable
+        return listed.get(name, []) + listed.get(EVERYWHERE, [])
 
 
-def _labels(values: Any) -> list[str]:
-    return [unmarked(label(value)) for value in names(values)]
+def _label_key(key: Any) -> Any:
+    return (key[0], unmarked(label(key[1]))) if isinstance(key, tuple) and len(key) == 2 else key
 
 
-def _score(name: Name, value: Any) -> float:
-    if not isinstance(value, Real) or abs(float(value)) == float("inf"):
-        raise DataError(f"`scores` gives a level of {name!r} the score {value!r}, not a number.")
-    return float(value)
+def _typed(value: Any) -> Any:
+    """As a person would type it: keys are text, and whole numbers have no decimal."""
+    if isinstance(value, dict):
+        return {str(key): _typed(own) for key, own in value.items()}
+    if isinstance(value, list):
+        return [str(own) for own in value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
+SECTIONS = [own.name for own in fields(Codebook) if own.compare]
 NO_CODEBOOK = Codebook()

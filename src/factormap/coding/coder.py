@@ -1,6 +1,6 @@
 """Apply a plan to a chunk: weights, level codes and numbers, ready for the core."""
 
-from collections.abc import Iterable
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import NamedTuple
@@ -13,18 +13,19 @@ from factormap.coding.bins import Distribution
 from factormap.coding.kinds import Profile
 from factormap.coding.plan import Plan, Variables, undeclared
 from factormap.coding.recoding import WORDED, Recoding, steps_of
-from factormap.coding.weights import EMPTY, INCOMPLETE, ZERO_WEIGHT, Weights
+from factormap.coding.weights import EMPTY, IGNORED, INCOMPLETE, ZERO_WEIGHT, Weights
 from factormap.core.batch import (
     MISSING,
     MOST_LEVELS,
     Array,
     Batch,
     Block,
-    Key,
     Name,
     infinite,
     too_many_levels,
 )
+from factormap.core.covariance import Margins, MomentCovariance
+from factormap.core.moments import Moments
 from factormap.errors import DataError
 from factormap.sources.table import Chunk, Table
 from factormap.sources.values import MOST_CODES, NUMERIC, Coded, Type, clipped, is_gap, renamed
@@ -35,7 +36,7 @@ def profile(
 ) -> dict[Name, Profile]:
     """The profiles of some columns, over the rows that have weight."""
     kept = None if (found := weights(chunk)) is None else found > 0
-    listed = recoding.book.non_answers_of
+    listed = recoding.rule
     return {
         name: Profile.of(
             recoding.levels(chunk, name) if listed(name) else chunk.column(name), name, kept, most
@@ -54,11 +55,15 @@ class Reading(NamedTuple):
     """The rows that casewise deletion sets aside, for each variable that they lack."""
     empty: Array | None
     """The rows of which nothing can be read, if there are any."""
+    ignored: Array | None
 
     @property
     def unplaced(self) -> Array | None:
         """The rows that have no place on the axes, if there are any."""
-        masks = [*self.gaps.values(), *([] if self.empty is None else [self.empty])]
+        masks = [
+            *self.gaps.values(),
+            *(own for own in (self.empty, self.ignored) if own is not None),
+        ]
         return np.logical_or.reduce(masks) if masks else None
 
     def masses(self, weights: Array | None) -> Array | None:
@@ -73,38 +78,52 @@ class Coder:
     weights: Weights
     recoding: Recoding
     fitting: bool = True
+    scales: Container[Name] = ()
+    """The numbers that the fit showed to be as small as the steps of a scale."""
 
     @classmethod
     def of(cls, plan: Plan, weights: Weights) -> "Coder":
-        return cls(plan, weights, Recoding(plan.settings.codebook, plan.codes))
+        return cls(plan, weights, Recoding(plan.settings.codebook, plan.codes, plan.settings.items))
 
-    def matching(self, table: Table, seen: Iterable[Key]) -> "Coder":
-        """For a further table, whose levels are matched with those `seen` in the fit."""
-        known: dict[Name, dict[str, None]] = {}
-        for name, level in seen:
-            if level is not None:
-                known.setdefault(name, {})[level] = None
+    def matching(
+        self, table: Table, margins: Margins, only: Container[Name] | None = None
+    ) -> "Coder":
+        """For a further table, whose levels are matched with those of the fit, or `only` some."""
+        known: dict[Name, dict[str, float]] = {}
+        for (name, level), share in zip(margins.keys, margins.centre.tolist(), strict=True):
+            if level is not None and (only is None or name in only):
+                known.setdefault(name, {})[level] = share
+        short = margins.is_number & (np.abs(margins.mean) < 11) & (margins.variance < 25)
+        scales = {margins.keys[j][0] for j in np.flatnonzero(short).tolist()}
         codes = dict(table.codes) | self.plan.codes
         for name in self.plan.variables.numbers:
             if table.types.get(name) is Type.CATEGORY and name not in self.plan.codes:
-                codes[name] = steps_of(table, name) or codes.get(name, {})
-        return replace(self, recoding=Recoding(self.recoding.book, codes, known), fitting=False)
+                codes[name] = steps_of(table, name, self.recoding.book) or codes.get(name, {})
+        return replace(
+            self,
+            recoding=replace(self.recoding, codes=codes, known=known),
+            fitting=False,
+            scales=scales,
+        )
 
-    def continuing(self, table: Table, seen: Iterable[Key]) -> "Coder":
+    def continuing(self, table: Table, moments: Moments) -> "Coder":
         """For a further batch. It may bring new levels, but not the old ones in another type."""
         fitted = self.plan.types
         retyped = {
             name
             for name in self.plan.variables.categoricals
+            if name not in self.plan.settings.items
             if (table.types[name] in WORDED) != (fitted.get(name) in WORDED)
             or (table.types[name] is Type.BOOLEAN) != (fitted.get(name) is Type.BOOLEAN)
         }
-        matching = self.matching(table, (key for key in seen if key[0] in retyped))
+        if not (retyped or table.codes):
+            return self
+        matching = self.matching(table, MomentCovariance(moments).margins, retyped)
         return replace(matching, fitting=True)
 
     @property
     def names(self) -> list[Name]:
-        return self.plan.variables.names + self.weights.names
+        return self.plan.settings.columns_of(self.plan.variables.names) + self.weights.names
 
     def block(self, chunk: Chunk, variables: Variables) -> Block:
         codes = np.empty((len(variables.categoricals), len(chunk)), np.uint8)
@@ -121,14 +140,29 @@ class Coder:
         return Block(variables.numbers, self._matrix(chunk, variables.numbers), levels, codes)
 
     def _matrix(self, chunk: Chunk, names: list[Name]) -> Array:
-        if names and not chunk.table.sparse and self.recoding.touches(chunk, names):
+        if names and not chunk.table.sparse and self.recoding.touches(names):
             numbers = np.array([self.recoding.numbers(chunk, name) for name in names], float).T
         else:
             numbers = chunk.matrix(names)
         if names and not (self.plan.counts or chunk.table.sparse):
-            found = {names[j]: own for j, own in doubts.far_codes(numbers).items()}
+            found = {
+                names[j]: own
+                for j, own in doubts.far_codes(numbers[self._not_ignored(chunk)]).items()
+            }
+            if len(numbers) < doubts.FEWEST_ROWS:
+                found = {
+                    names[j]: own
+                    for j, own in doubts.any_codes(numbers).items()
+                    if names[j] in self.scales
+                }
             self._doubt_codes(found, "numeric")
+            for j, name in enumerate(names) if self.plan.codes and not self.fitting else ():
+                if name in self.plan.codes and name not in self.recoding.book.scores:
+                    doubts.check_steps(name, numbers[:, j], self.plan.codes[name])
         return numbers
+
+    def _not_ignored(self, chunk: Chunk) -> Array | slice:
+        return ~self.weights.ignored(chunk) if self.weights.ignored else slice(None)
 
     def _doubt_codes(self, found: dict[Name, list[str]], argument: str) -> None:
         settings = self.plan.settings
@@ -137,7 +171,7 @@ class Coder:
         # A labelled scale, or a typed group, is called numeric with no thought of its codes.
         typed = [name for group in settings.group_types for name in settings.groups[group]]
         vouched = {*settings.numeric, *settings.categorical} - {*self.plan.codes, *typed}
-        vouched.update(settings.codebook.variables)
+        vouched.update(settings.codebook.by_variable, settings.codebook.scores)
         if found := {name: own for name, own in found.items() if name not in vouched}:
             raise doubts.doubtful_codes(found, argument)
 
@@ -164,14 +198,19 @@ class Coder:
     def read(self, chunk: Chunk, variables: Variables) -> Reading:
         """Code the variables, turn counts into profiles, and apply the rule on missing values."""
         plan, block = self.plan, self.block(chunk, variables)
+        ignored = self.weights.ignored(chunk) if self.weights.ignored else None
         gaps, totals = {}, None
         if plan.counts and block.names:
-            block, totals = counts.as_profiles(block, plan, None, chunk.offset)
+            block, totals = counts.as_profiles(
+                block, plan, None, chunk.offset, None if ignored is None else ~ignored
+            )
         if plan.settings.missing in ("drop", "error"):
             described = set(plan.supplementary.names)
             gaps = {name: rows for name, rows in block.missing().items() if name not in described}
         elif plan.covariates.names:
             gaps = self._covariate_gaps(block)
+        if ignored is not None:
+            gaps = {name: left for name, mask in gaps.items() if (left := mask & ~ignored).any()}
         if gaps and plan.settings.missing == "error":
             name, mask = next(iter(gaps.items()))
             raise DataError(
@@ -182,10 +221,8 @@ class Coder:
         if totals is not None:
             empty = None if totals.all() else totals == 0
         else:
-            empty = self.unreadable(
-                block,
-            )
-        return Reading(block, totals, gaps, empty)
+            empty = self.unreadable(block)
+        return Reading(block, totals, gaps, empty, ignored)
 
     def _covariate_gaps(self, block: Block) -> dict[Name, Array]:
         """Neither a mean nor a passive level can stand in for these."""
@@ -238,7 +275,8 @@ class Coder:
         if unplaced is None and (weights is None or weights.all()):
             return None, weights, {}
         kept = np.ones(len(chunk), bool) if given is None else given > 0
-        left_out = {ZERO_WEIGHT: len(chunk) - int(kept.sum())}
+        ignored = 0 if reading.ignored is None else int(reading.ignored.sum())
+        left_out = {ZERO_WEIGHT: len(chunk) - int(kept.sum()) - ignored, IGNORED: ignored}
         for name, mask in reading.gaps.items():
             left_out[f"{INCOMPLETE} {name!r}"] = int((kept & mask).sum())
         if reading.empty is not None:
@@ -289,7 +327,11 @@ class Coder:
             if not doubts.CODE_LABELS.isdisjoint(levels) and name in plan.active.categoricals
         ]
         if settings.missing != "category":
-            used = block.select(suspects).compacted().levels if suspects else {}
+            used = (
+                block.select(suspects).take(self._not_ignored(chunk)).compacted().levels
+                if suspects
+                else {}
+            )
             found = {name: doubts.codes_among(own) for name, own in used.items()}
             self._doubt_codes({name: own for name, own in found.items() if own}, "categorical")
         if settings.active is not None or chunk.table.sparse:
@@ -298,12 +340,12 @@ class Coder:
             chunk.matrix(block.names) if plan.counts else block.numbers,
             plan.columns[0],
         )
-        counting = doubts.counters(numbers, block.names, 8 if plan.counts else 20, first)
+        counting = doubts.counters(numbers, block.names, bool(plan.counts), first)
         years, stamps = doubts.years(numbers, block.names) if plan.counts else [], []
         for name in (name for name in plan.bins if name not in settings.named):
             values = self._finite(chunk, name)
             if plan.bins[name].type in NUMERIC:
-                counting += doubts.counters(values[:, None], [name], 20, first)
+                counting += doubts.counters(values[:, None], [name], False, first)
             elif plan.bins[name].type is Type.DATE and doubts.are_time_stamps(values):
                 stamps.append(name)
         roles = {"numbers the rows": counting, "holds years": years, "holds time stamps": stamps}

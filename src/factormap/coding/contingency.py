@@ -49,7 +49,10 @@ def with_counts(table: Table, plan: Plan, weights: Weights, whole: bool) -> Plan
 
     fractional, negative = found[:, :-1]
     shares = fractional[: len(active)].any()
-    odd = (negative | (fractional & ~shares))[len(active) :]
+    named = np.array(
+        [bool(MEASUREMENT.fullmatch(str(name))) for name in plan.counts[len(active) :]], bool
+    )
+    odd = named | (negative | (fractional & ~shares))[len(active) :]
     measured = [plan.counts[len(active) + j] for j in np.flatnonzero(odd).tolist()]
     notes = [note("Read as measurements, not as counts", measured)] * bool(measured)
     size = settings.base
@@ -96,16 +99,19 @@ def _check_head(head: Chunk, table: Table, plan: Plan, weights: Weights, whole: 
 
 TOTAL = (
     r"(sub[- ]?|grand |row |column )?tota(ls?|le|ux)|sum|summe|somme|(ins)?gesamt|ensemble"
-    r"|all|overall"
+    r"|all|overall|sigma|average"
 )
 PLAIN_TOTAL = re.compile(
     rf"({TOTAL})( (sample|respondents|adults|population|général|market))?\W*", re.IGNORECASE
 )
 ANY_TOTAL = re.compile(rf"(?<![a-z])({TOTAL})(?![a-z])", re.IGNORECASE)
-NET = re.compile(r"\bNETT?\b|(?i:^nett?\b ?[:(-]|[(\[]nett?[)\]]|^nett?$|\b(top|bottom)[ -]?\d\b)")
+NET = re.compile(r"\bnett?\b|\b(top|bottom)[ -]?\d\b|\b[tb][23]b\b|^any ", re.IGNORECASE)
 BASE = re.compile(
-    r"((un)?weighted |effective )?(base|basis|sample( size)?|n)( size)?( ?[:(=-].*)?"
-    r"|(number|no\.?) of respondents|respondents",
+    r"\b(bases?|basis|sample|respondents|n|total|count|effectifs?|fallzahl)\b", re.IGNORECASE
+)
+MEASUREMENT = re.compile(
+    r"(.*[\W_])?(mean|avg|average|median)([\W_].*)?"
+    r"|age|depth|altitude|elevation|temp(erature)?|price|income|year|height|distance|ph",
     re.IGNORECASE,
 )
 
@@ -145,18 +151,22 @@ def _marginal(lines: Array, labels: Sequence[object]) -> list[int]:
 
 
 def _is_as_named(name: str, i: int, lines: Array) -> bool:
-    base, plain, net = BASE.fullmatch(name), PLAIN_TOTAL.fullmatch(name), NET.search(name)
+    base, plain, net = BASE.search(name), PLAIN_TOTAL.fullmatch(name), NET.search(name)
     if not (base or net or ANY_TOTAL.search(name)):
         return False
     line, others = lines[i], np.delete(lines, i, axis=0)
     below = (others <= line).all(axis=1)
-    if base:  # it bounds the others, but for a total or another base; "N" may also be North
-        return bool(below.mean() >= 0.6 if len(name) > 1 else _is_far_above(line, others))
-    if net:
-        return bool(below.any())
+    if base and _is_far_above(line, others):
+        return True
+    if net and below.sum() > (0 if "NET" in name else 1):
+        return True
+    if not ANY_TOTAL.search(name):
+        return bool(re.match(r"(?i)((un)?weighted )?base\b", name) and below.mean() >= 0.6)
     # A total of percentages is a mean of the others.
     between = ((others.min(axis=0) <= line) & (line <= others.max(axis=0))).all()
-    central = np.abs(line - others.mean(axis=0)).sum() < 0.5 * others.std(axis=0).sum()
+    central = np.abs(line - others.mean(axis=0)).sum() < min(
+        0.5 * others.std(axis=0).sum(), 0.2 * line.sum()
+    )
     if plain and (below.mean() > 0.5 or (between and central)):
         return True
     sums = np.cumsum(lines[:i][::-1], axis=0)[1:], np.cumsum(lines[i + 1 :], axis=0)[1:]
@@ -165,7 +175,9 @@ def _is_as_named(name: str, i: int, lines: Array) -> bool:
 
 
 def _is_far_above(line: Array, others: Array) -> bool:
-    return bool((others <= line).all() and (line.sum() > 2 * others.sum(axis=1).max()))
+    """A base bounds all the other lines, but for a total or another base."""
+    sums, below = others.sum(axis=1), (others <= line).all(axis=1)
+    return bool((~below).sum() <= 1 < below.sum() and line.sum() > 2 * np.median(sums))
 
 
 def _exact_sums(lines: Array) -> list[int]:

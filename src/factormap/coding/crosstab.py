@@ -12,7 +12,7 @@ from factormap.coding.kinds import id_like
 from factormap.coding.planning import no_rows
 from factormap.coding.recoding import Recoding
 from factormap.coding.settings import Settings
-from factormap.coding.weights import Weights, as_declared, weight_columns
+from factormap.coding.weights import Weights, weight_columns
 from factormap.core.batch import MISSING, MOST_LEVELS, Array, Name, too_many_levels
 from factormap.errors import DataError, Note, listing, plural
 from factormap.sources.folding import fold
@@ -149,7 +149,9 @@ def _counted(
         counts=found.counts[counted],
         squares=found.squares[counted],
     )
-    return ordered(found, [table.declared_levels(name) or [] for name in names])
+    return ordered(
+        found, [recoding.order(name, table.declared_levels(name)) or [] for name in names]
+    )
 
 
 def ordered(found: Crosstab, declared: list[list[str]]) -> Crosstab:
@@ -181,6 +183,7 @@ def crossed_columns(table: Table, settings: Settings) -> tuple[Name, Name] | Non
         *settings.ignore,
         *table.saved_index,
     }
+    others |= {*settings.supplementary_rows.levels, *settings.ignore_rows.levels}
     others |= {settings.index, settings.weights, *weight_columns(table)}
     names = settings.active or [n for n in table.names if n not in others and not id_like(n)]
     if len(names) != 2:
@@ -199,10 +202,21 @@ def count(
     if settings.supplementary or settings.explanatory or settings.given:
         raise no_further_columns()
     replace(settings, subset=None).check(table.types)
-    settings = as_declared(settings, table, sample_weight)
-    weights = Weights.of(settings.weights, sample_weight, table)
-    levels = dict(zip(names, known.levels, strict=True)) if known else {}
-    recoding = Recoding(settings.codebook, {n: dict(table.codes.get(n, {})) for n in names}, levels)
+    for chosen in settings.supplementary_rows, settings.ignore_rows:
+        if (
+            chosen.positions
+            or chosen.labels
+            or (chosen is settings.supplementary_rows and chosen.levels.keys() & {*names})
+        ):
+            raise DataError(
+                "A CA of records chooses them by {column: values}, and cannot make a level of "
+                f"{listing(names)} supplementary. Cross the two columns into a table of counts, "
+                "and give that."
+            )
+    weights = Weights.of(settings, sample_weight, table)
+    sides = zip(names, known.levels, strict=True) if known else ()
+    levels = {name: dict.fromkeys(own, 0.0) for name, own in sides}
+    recoding = replace(Recoding.of(settings.codebook, table), known=levels)
     return table.on_trust(partial(_counted, table, names, weights, recoding))
 
 

@@ -26,12 +26,12 @@ TOOLS = [
         "externalreference externaldatareference locationlatitude locationlongitude",
         r"startdate|enddate|status|responsetype|progress|finished|recipient\w+"
         r"|q(recaptcha|relevantid|ballotbox|duplicate|totalduration|url|datapolicy)\w*"
-        r"|\w+(firstclick|lastclick|pagesubmit|clickcount)|q\d\w*text",
+        r"|\w+(firstclick|lastclick|pagesubmit|clickcount)|q\d\w*text|(q|fl)\d+do\w*",
     ),
     _tool(  # LimeSurvey, by its codes or its headings
         "submitdate lastpage startlanguage datestamp datesubmitted datestarted datelastaction",
         r"seed|token|startdate|ipaddr|ipaddress|refurl|referrerurl|interviewtime|totaltime"
-        r"|(grouptime|questiontime)\w*",
+        r"|(grouptime|questiontime)\w*|g\d+q\d+time",
     ),
     _tool(  # SurveyMonkey
         "respondentid collectorid ipaddress",
@@ -57,8 +57,10 @@ def metadata(names: list[Name]) -> list[Name]:
     found: list[Name] = [name for name, key in keys.items() if FORM_STAMP.fullmatch(key)]
     first = set(keys.values())
     for tool in TOOLS:
-        if len(tool.signature & first) > 1 or (
-            {"startdate", "enddate"} <= first and (tool.signature & first)
+        signs = len(tool.signature & first)
+        if signs > 1 or (
+            signs
+            and ({"startdate", "enddate"} <= first or {"progress", "durationinseconds"} <= first)
         ):
             found += [
                 name

@@ -13,6 +13,7 @@ from itertools import islice
 
 import numpy as np
 
+from factormap.coding.multiple import doubtful_packing, separator_of
 from factormap.coding.settings import Settings
 from factormap.core.batch import MISSING, MOST_LEVELS, Array, Name
 from factormap.errors import DataError, listing
@@ -43,8 +44,8 @@ ID_HEADER = re.compile(
     r"|(row|case|record|resp|respondent|subject|participant|interview)"
     r"[\W_]*(id|no\.?|nr|num|number|names?)?"
     r"|(hh|household|user|pers(on)?|indiv(idual)?|patient|student|cust(omer)?|client|member|subj"
-    r"|emp(loyee)?|sample|rec|uniq(ue)?|serial|seq(uence)?|s[lr]?\.?|questionnaire|session)"
-    r"[\W_]*(id|no\.?|nr|num|number)|[chprs]id|seqn?|lfdn"
+    r"|emp(loyee)?|sample|rec|uniq(ue)?|serial|seq(uence)?|s[lr]?\.?|questionnaire|session|response)"
+    r"[\W_]*(id|no\.?|nr|num|number)|[chprs]id|seqn?|lfdn|n[uú]m[eé]ro|nummer"
     r"|(.*[\W_])?id(ent(ifier|ifiant)?)?([\W_].*|no|num)?",
     re.IGNORECASE,
 )
@@ -53,7 +54,11 @@ ID_HEADER = re.compile(
 PERSON = re.compile(r"id|(subject|participant|respondent)[\W_]*(id)?", re.IGNORECASE)
 """Whole numbers under this header name people, however few."""
 
-OPEN_ENDED = re.compile(r"other|specify|comment|_text$|autre|précis|sonstig|otr[oa]", re.IGNORECASE)
+OPEN_ENDED = re.compile(r"(?<![a-z])(other|comments?|autres?|sonstig|otr[oa]s?)", re.IGNORECASE)
+WRITE_IN = re.compile(r"\[(other|comment)\]|specify|_text$|précise[rz]", re.IGNORECASE)
+
+MEASURE = re.compile(r"index|idx|key|obs|serial", re.IGNORECASE)
+"""These name measurements too, so their values must nearly all differ."""
 
 
 class Kind(StrEnum):
@@ -165,7 +170,9 @@ def declared_kind(column: Column, settings: Settings, levels: list[str] | None) 
         return Kind.CATEGORY if settings.takes_categories else Kind.NUMBER
     if stored is Type.CATEGORY:
         few = levels is not None and len(levels) <= FEW_DECLARED
-        plain = few and not (column.id_like or OPEN_ENDED.search(str(name)))
+        plain = few and not (
+            column.id_like or OPEN_ENDED.search(str(name)) or WRITE_IN.search(str(name))
+        )
         return Kind.CATEGORY if plain or column.named else None
     return None if stored is Type.TEXT or as_classes or column.id_like else Kind.NUMBER
 
@@ -184,6 +191,8 @@ def _is_identifier(column: Column, profile: Profile) -> bool:
         return False
     if profile.all_distinct or distinct > max(5, 0.9 * profile.filled):
         return True
+    if MEASURE.fullmatch(str(column.name)):
+        return False
     if column.type not in NUMERIC:
         return distinct > FEW_LEVELS
     return distinct > (5 if PERSON.fullmatch(str(column.name)) else MOST_CODES)
@@ -191,7 +200,10 @@ def _is_identifier(column: Column, profile: Profile) -> bool:
 
 def _is_write_in(column: Column, profile: Profile) -> bool:
     """As under "Other, specify": most people leave it blank, and those who do not seldom agree."""
-    least, share = (2, 1 / 3) if OPEN_ENDED.search(str(column.name)) else (5, 0.7)
+    name = str(column.name)
+    least, share = (
+        (2, 0.0) if WRITE_IN.search(name) else (3, 0.2) if OPEN_ENDED.search(name) else (5, 0.7)
+    )
     distinct = len(profile.counts)
     return profile.missing > profile.filled and distinct >= max(least, share * profile.filled)
 
@@ -208,6 +220,8 @@ def inferred_kind(column: Column, settings: Settings, profile: Profile) -> Kind:
         return measured
     if column.named:
         return Kind.CATEGORY
+    if mark := separator_of(list(islice(profile.counts, 2000))):
+        raise doubtful_packing(column.name, mark)
     if profile.all_distinct and profile.filled > 1:
         return Kind.IDENTIFIER
     if _is_write_in(column, profile):

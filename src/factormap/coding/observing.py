@@ -17,6 +17,8 @@ from factormap.coding.crosstab import Crosstab
 from factormap.coding.kinds import Kind, Profile, inferred_kind
 from factormap.coding.plan import Plan, undeclared
 from factormap.coding.planning import make_plan, no_rows
+from factormap.coding.pooling import pooled
+from factormap.coding.resolving import resolved
 from factormap.coding.settings import Settings
 from factormap.coding.weights import (
     EMPTY,
@@ -24,7 +26,6 @@ from factormap.coding.weights import (
     REASONS,
     TooFewRowsError,
     Weights,
-    as_declared,
     check_rows,
 )
 from factormap.core import own_rows
@@ -87,22 +88,27 @@ def observe(
     table: Table, settings: Settings, sample_weight: Any, fitted: Plan | None = None
 ) -> Observed:
     """Read a whole table. The variables of a plan that was `fitted` on it are read as they were."""
+    settings = table.on_trust(partial(resolved, settings, table, sample_weight, table.repeatable))
     if pair := crosstab.crossed_columns(table, settings):
         return _observe_records(crosstab.count(table, pair, settings, sample_weight), settings)
-    settings = as_declared(settings, table, sample_weight)
-    weights = Weights.of(settings.weights, sample_weight, table)
+    weights = Weights.of(settings, sample_weight, table)
     if table.distributed and settings.missing == "impute":
         raise DataError(
             "On Spark, gaps cannot be imputed in the fit. A model imputed on a local sample does "
             "transform a Spark frame."
         )
     if not table.repeatable:
-        return Observed.of(*first_batch(table, settings, weights))
+        return Observed.of(*first_batch(table, settings, sample_weight))
 
     def attempt(guess: bool) -> Observed:
         table.settle(table.types)
         plan = make_plan(table, settings, weights, True, guess)
         observed = observe_as_planned(table, fitted.supplemented(plan) if fitted else plan, weights)
+        if settings.pool and not fitted:
+            plan = pooled(plan, observed.covariance.margins, table)
+            observed = (
+                observed if plan is observed.plan else observe_as_planned(table, plan, weights)
+            )
         if not fitted and (inert := plan.hiding_blanks(observed.covariance.margins)):
             observed = observe_as_planned(table, replace(plan, inert=inert), weights)
         return (
@@ -152,6 +158,8 @@ def add_batch(
     if table.rows == 0 and (known is None or known.crossing):
         return None
     crossing = known and known.crossing
+    if known is None or crossing:
+        settings = resolved(settings, table, sample_weight, whole=False)
     pair = (
         crossing.names if crossing else None if known else crosstab.crossed_columns(table, settings)
     )
@@ -169,13 +177,11 @@ def add_batch(
     plan, moments, _ = known
     if plan.masses:
         raise DataError("Frequency groups need the whole table, so they cannot take batches.")
-    weights = Weights.of(plan.settings.weights, sample_weight, table)
-    table = conform(table, plan, moments.keys, plan.variables.names + weights.names, method)
+    weights = Weights.of(plan.settings, sample_weight, table)
+    table = conform(table, plan, moments.keys, Coder.of(plan, weights).names, method)
     if plan.settings.counts and plan.size is None:  # these may be the first fractions
         plan = replace(plan, size=with_counts(table, plan, weights, whole=False).size)
-    if (
-        added := take_moments(table, Coder.of(plan, weights).continuing(table, moments.keys))
-    ) is None:
+    if (added := take_moments(table, Coder.of(plan, weights).continuing(table, moments))) is None:
         return None
     return Summary(plan.extended(table), merge(moments, added, plan.supplementary.numbers))
 
@@ -213,8 +219,11 @@ def first_batch(table: Table, settings: Settings, sample_weight: Any) -> tuple[P
             'missing="impute" goes over the rows many times, so it cannot take them in batches. '
             "Call `fit` on a whole table, or choose another value of `missing`."
         )
-    settings = as_declared(settings, table, sample_weight)
-    weights = Weights.of(settings.weights, sample_weight, table)
+    if settings.pool:
+        raise DataError(
+            'rare="pool" needs the whole table. For batches, merge those levels in a codebook.'
+        )
+    weights = Weights.of(settings, sample_weight, table)
     table.settle(table.types)
     plan = make_plan(table, settings, weights, whole=False)
     if (moments := take_moments(table, Coder.of(plan, weights))) is None:

@@ -1,7 +1,7 @@
 """The role and the kind of every column of a table: decided once, then applied to each chunk."""
 
 from collections import Counter
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Container, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -15,7 +15,7 @@ from factormap.core.batch import MISSING, Key, Name
 from factormap.core.covariance import Margins
 from factormap.errors import Note
 from factormap.sources.table import Expectations, MisjudgedError, Table
-from factormap.sources.values import NUMERIC, Type, is_gap
+from factormap.sources.values import NUMERIC, Type, is_gap, natural_key
 
 BY_VARIABLE = ("bins", "orders", "types", "titles", "codes")
 
@@ -73,6 +73,13 @@ class Plan:
     masses: list[dict[Name, float]] = field(default_factory=list)
     """For each frequency group, the mean profile of its columns."""
 
+    @property
+    def heading_of(self) -> dict[Name, str]:
+        """The heading of each variable that has one. An item is under that of its question."""
+        headings, items = self.settings.codebook.headings, self.settings.items
+        owners = {name: str(heading) for heading, own in headings.items() for name in own}
+        return {item: owners[q.name] for item, q in items.items() if q.name in owners} | owners
+
     @cached_property
     def variables(self) -> Variables:
         return self.active + self.covariates + self.supplementary
@@ -84,6 +91,12 @@ class Plan:
         numbers = self.variables.numbers if stored else []
         return [name for name in numbers if name in stored]
 
+    def ordered(self, name: Name, levels: Collection[str]) -> list[str]:
+        """Levels in their declared order, or else sorted naturally."""
+        declared = self.bins[name].labels if name in self.bins else self.orders.get(name, [])
+        known = dict.fromkeys(level for level in declared if level in levels and level != MISSING)
+        return [*known, *sorted(set(levels) - known.keys(), key=natural_key)]
+
     def expectations(self, seen: Iterable[Key]) -> Expectations:
         """How a further file is to be read, given the columns that the model has `seen`."""
         levels: dict[Name, list[str]] = {
@@ -93,9 +106,13 @@ class Plan:
         for name in numeric if levels else []:
             if name not in self.codes and name not in self.settings.codebook.scores:
                 levels.pop(name, None)
+        levels |= {
+            name: [] for name in self.codes
+        }  # another file may code the same labels otherwise
         for name, level in seen if levels else []:
             if name in levels and level is not None:
                 levels[name].append(level)
+        levels |= {name: [] for own in self.settings.questions.values() for name in own.columns}
         coded = set(self.variables.categoricals)
         return Expectations((numeric | coded) - levels.keys(), frozenset(), self.index, levels)
 
@@ -130,7 +147,12 @@ class Plan:
         )
         return replace(
             self,
-            settings=replace(self.settings, supplementary=other.settings.supplementary, ignore=[]),
+            settings=replace(
+                self.settings,
+                supplementary=other.settings.supplementary,
+                ignore=[],
+                questions=other.settings.questions,
+            ),
             columns=other.columns,
             supplementary=described,
             index=other.index,

@@ -11,11 +11,12 @@ import numpy as np
 
 from factormap.coding import exports, kinds
 from factormap.coding.bins import Bins, Distribution
+from factormap.coding.codebook import EVERYWHERE
 from factormap.coding.coder import Coder, profile
 from factormap.coding.contingency import with_counts
 from factormap.coding.kinds import Column, Kind, Profile
 from factormap.coding.plan import Plan, Variables, undeclared
-from factormap.coding.recoding import Recoding, steps_of
+from factormap.coding.recoding import WORDED, Recoding, steps_of
 from factormap.coding.settings import Settings
 from factormap.coding.weights import Weights, weight_columns
 from factormap.core.batch import MOST_LEVELS, Array, Name
@@ -34,22 +35,33 @@ class Planner:
                 f"The table has no column: 0 feature(s) (shape=({table.rows}, 0)) while a minimum "
                 "of 1 is required."
             )
-        settings.check(table.types)
-        self.table, self.settings = table, settings
-        scored = settings.codebook.scores.keys()  # scores are given to labels, not to codes
+        self.table, self.settings, book = table, settings, settings.codebook
+        questions = {name: own for own in settings.questions.values() for name in own.columns}
+        names = table.names
+        if questions:  # each question's items stand in the place of its columns
+            spread = (questions[name].items if name in questions else [name] for name in names)
+            names = list(dict.fromkeys(name for own in spread for name in own))
+        settings.check(table.types | dict.fromkeys(settings.items) if questions else table.types)
+        scored = book.scores.keys()  # scores are given to labels, not to codes
         numeric, categorical = frozenset(settings.numeric), frozenset(settings.categorical)
-        table.expect(Expectations(numeric - scored, categorical | scored, settings.index))
+        packed: dict[Name, list[str]] = {name: [] for name in questions}
+        table.expect(Expectations(numeric - scored, categorical | scored, settings.index, packed))
         mentions, named = settings.mentions(), settings.named
         saved = [name for name in table.saved_index if name not in named]
         self.index = settings.index if settings.index is not None or not saved else saved[0]
         self._covariates = settings.explanatory + settings.given
         self._described = {*settings.supplementary, *self._covariates}
         self._metadata: list[Name] = []
+        self._selectors: list[Name] = []
         if settings.active is None:
             self._metadata = [name for name in exports.metadata(table.names) if name not in named]
             left_out = {*settings.ignore, *saved, *mentions["index"], *mentions["weights"]}
-            left_out |= {*self._metadata, *(set(weight_columns(table)) - named)}
-            self._used = [name for name in table.names if name not in left_out]
+            selectors = {**settings.supplementary_rows.levels, **settings.ignore_rows.levels}
+            self._selectors = [
+                name for name in selectors if name not in named and not kinds.id_like(name)
+            ]
+            left_out |= {*self._metadata, *self._selectors, *(set(weight_columns(table)) - named)}
+            self._used = [name for name in names if name not in left_out]
         else:
             self._used = settings.active + self._covariates + settings.supplementary
         table.check_unique({*self._used, *mentions["index"], *mentions["weights"]})
@@ -59,31 +71,50 @@ class Planner:
         self.doubtful: list[Column] = []
         self._labels = self._unused_labels(named) if self.index is None else []
         special = {*settings.categorical, *settings.bins}
+        # Codes that the codebook names, merges or orders are categories, where those can be.
+        coded = {*book.codes, *book.merge, *book.order} - {*settings.numeric, *settings.bins}
+        recoding = Recoding.of(book, table)
         for name in self._used:
+            as_levels = settings.takes_categories or name in self._described
+            if name in settings.items:
+                as_levels = name in settings.categorical or (
+                    as_levels and name not in settings.numeric
+                )
+                self.kinds[name] = Kind.CATEGORY if as_levels else Kind.NUMBER
+                continue
             stored = table.types[name]
             plain = settings.takes_numbers and stored in NUMERIC and name not in special
-            if plain and (name in named or not kinds.id_like(name)):
+            if (
+                plain
+                and (name in named or not kinds.id_like(name))
+                and not (as_levels and name in coded)
+            ):
                 continue  # a table may have tens of thousands of these
             levels = table.declared_levels(name)
-            if levels is not None:
-                self.orders[name] = levels
+            if (order := recoding.order(name, levels)) is not None:
+                self.orders[name] = order
             column = Column(name, stored, name not in self._described, name in named)
             if self._is_used_as_number(column, levels):
                 self.kinds[name] = Kind.NUMBER
+            elif as_levels and name in coded:
+                self.kinds[name] = Kind.CATEGORY
             elif (kind := kinds.declared_kind(column, settings, levels)) is None:
                 self.doubtful.append(column)
             else:
                 self.kinds[name] = kind
 
     def _is_used_as_number(self, column: Column, levels: list[str] | None) -> bool:
-        """Scored levels, or bare codes that a file calls nominal, where only numbers are active."""
+        """Where only numbers are active: scored levels and, if named, bare codes or a battery."""
         name, settings = column.name, self.settings
         if settings.takes_categories or not column.active or name in settings.categorical:
             return False
         bare = levels is not None and all(NUMBER.fullmatch(own) or is_gap(own) for own in levels)
-        return name in settings.codebook.scores or (
-            bare and settings.active is not None and name in self.table.codes
-        )
+        if name in settings.codebook.scores:
+            return True
+        if settings.active is None or name not in self.table.codes:
+            return False
+        codes = self.table.codes
+        return bare or any(codes.get(own) == codes[name] for own in settings.active if own != name)
 
     def _unused_labels(self, named: set[Name]) -> list[Column]:
         """Columns that are not analysed, but may label the rows."""
@@ -93,7 +124,9 @@ class Planner:
         return [
             Column(name, stored, False, False)
             for position, (name, stored) in enumerate(table.types.items())
-            if name not in named and stored in (Type.TEXT, Type.NUMBER)
+            if name not in named
+            and stored in (Type.TEXT, Type.NUMBER)
+            and name not in self.settings.codebook.multiple
             if kinds.id_like(name) or (position == 0 and stored is Type.TEXT)
         ]
 
@@ -160,7 +193,8 @@ class Planner:
         unique = (name for name in identifiers if profiles[name].all_distinct)
         index = next(unique, None) if self.index is None else self.index
         identifiers = [name for name in identifiers if name != index]
-        types = self.table.types
+        book, items = self.settings.codebook, self.settings.items
+        types = self.table.types | dict.fromkeys(items, Type.NUMBER) if items else self.table.types
         bins = {}
         for name in (name for name, kind in found.items() if kind is Kind.CLASSES):
             given = self.settings.bins.get(name)
@@ -171,10 +205,11 @@ class Planner:
         steps = {
             name: own
             for name in numbers
-            if types[name] is Type.CATEGORY and name not in self.settings.codebook.scores
-            if (own := steps_of(self.table, name))
+            if types[name] in WORDED and name not in book.scores
+            if (own := steps_of(self.table, name, book))
         }
-        codes = {name: dict(own) for name, own in self.table.codes.items() if name in found} | steps
+        known = Recoding.of(book, self.table).codes
+        codes = {name: dict(own) for name, own in known.items() if name in found} | steps
         scoring = [note("Scored by the order of their levels", list(steps))] * bool(steps)
         return Plan(
             self.settings,
@@ -190,10 +225,22 @@ class Planner:
             [column for column in self.doubtful if found.get(column.name) is Kind.CATEGORY],
             self._notes(found, index, identifiers, demoted, list(empty)) + scoring,
             self._counts(active + supplementary),
-            {name: title for name, title in self.table.titles.items() if name in found},
+            {name: title for name, title in self._titles().items() if name in found},
             codes,
             keeps_blanks=self.settings.missing != "auto",
         )
+
+    def _titles(self) -> dict[Name, str]:
+        """The file's wording, or the codebook's. An item takes that of its question."""
+        labels = self.settings.codebook.labels
+        titles: dict[Name, str] = dict(self.table.titles) | labels
+        for item, question in self.settings.items.items():
+            name, text = question.name, str(item).removeprefix(f"{question.name}: ")
+            if item not in question.columns and (name in titles or (name, text) in titles):
+                titles.setdefault(
+                    item, f"{titles.get(name, name)}: {titles.get((name, text), text)}"
+                )
+        return titles
 
     def _counts(self, variables: Variables) -> list[Name]:
         settings = self.settings
@@ -212,6 +259,7 @@ class Planner:
 
     def _check_roles(self, active: Variables, demoted: list[Name]) -> None:
         settings = self.settings
+        weighted = active.numbers if settings.takes_numbers else active.categoricals
         if demoted and settings.active is not None:
             raise DataError(
                 f"`active` names {listing(demoted)}, but text or categories cannot be active in "
@@ -224,12 +272,12 @@ class Planner:
             )
             raise DataError(f"There is no active column to analyse.{hint * bool(demoted)}")
         for argument, allowed in (
-            ("passive", active.categoricals),
-            ("column_weights", active.numbers),
+            ("passive", [*active.categoricals, EVERYWHERE]),
+            ("column_weights", weighted),
             ("subset", active.numbers),
         ):
             if strays := (given := getattr(settings, argument)) and set(given).difference(allowed):
-                kind = "categorical" if argument == "passive" else "numeric"
+                kind = "numeric" if allowed is active.numbers else "categorical"
                 raise DataError(
                     f"`{argument}` names {listing(strays)}, but applies only to active {kind} "
                     "variables."
@@ -252,6 +300,7 @@ class Planner:
         lines = [
             ("Labels the rows", [] if index == self.settings.index else [index], False),
             ("Left out, as a survey tool's own columns", self._metadata, False),
+            ("Left out, as they choose rows", self._selectors, False),
             ("Weighs the rows, as its file declares", weighing, False),
             ("Dropped, as a further identifier", identifiers, True),
             ("Dropped, as free text", read_as[False, Kind.FREE_TEXT], True),
@@ -276,9 +325,26 @@ def make_plan(
 
     With `guess`, a column whose first rows are plainly categorical is not profiled further.
     """
+    plan, sketches = _of_kinds(table, settings, weights, whole, guess)
+    if settings.counts:
+        return with_counts(table, plan, weights, whole)
+    return _with_masses(
+        table, _with_quantiles(table, plan, weights, whole, sketches), weights, whole
+    )
+
+
+def inferred_index(table: Table, settings: Settings, whole: bool) -> Name | None:
+    """The column that labels the rows."""
+    if settings.index is not None:
+        return settings.index
+    return _of_kinds(table, settings, Weights(), whole, True)[0].index
+
+
+def _of_kinds(
+    table: Table, settings: Settings, weights: Weights, whole: bool, guess: bool
+) -> tuple[Plan, dict[Name, Distribution] | None]:
     planner = Planner(table, settings)
-    limits, sketches = planner.limits(), None
-    recoding = Recoding(settings.codebook, {name: dict(own) for name, own in table.codes.items()})
+    limits, sketches, recoding = planner.limits(), None, Recoding.of(settings.codebook, table)
     look = partial(profile, weights=weights, recoding=recoding)
     if table.distributed:
         profiles, sketches = _survey(table, planner, weights, recoding, guess)
@@ -293,14 +359,11 @@ def make_plan(
     plan = planner.plan(profiles, whole)
     if not guess:
         if settings.missing == "drop":  # casewise deletion would lose every row to an empty column
-            found = _profiles(table, dict.fromkeys(plan.active.names, 0), weights, look, None)
+            stored = [name for name in plan.active.names if name not in settings.items]
+            found = _profiles(table, dict.fromkeys(stored, 0), weights, look, None)
             plan = planner.plan(profiles, whole, [name for name in found if not found[name].counts])
         plan = replace(plan, guesses=[])
-    if settings.counts:
-        return with_counts(table, plan, weights, whole)
-    return _with_masses(
-        table, _with_quantiles(table, plan, weights, whole, sketches), weights, whole
-    )
+    return plan, sketches
 
 
 def no_rows() -> DataError:

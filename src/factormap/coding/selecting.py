@@ -1,5 +1,6 @@
-"""The rows that have some levels."""
+"""The levels of a column, and the rows that have some of them."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,20 @@ from factormap.coding.plan import Plan
 from factormap.coding.weights import Weights
 from factormap.core.batch import MISSING, Array, Name
 from factormap.errors import DataError, suggestion
+from factormap.sources.folding import fold
 from factormap.sources.local import each
 from factormap.sources.table import Chunk, Table
-from factormap.sources.values import Coded, as_levels, clipped, label, renamed, unmarked
+from factormap.sources.values import (
+    Coded,
+    as_levels,
+    clipped,
+    label,
+    renamed,
+    unmarked,
+    used_levels,
+)
+
+HEAD = 2048
 
 
 def check_column(table: Table, name: Name) -> None:
@@ -21,10 +33,28 @@ def check_column(table: Table, name: Name) -> None:
 
 
 def levels_of(name: Name, plan: Plan | None, chunk: Chunk) -> Coded:
-    """A column's levels, or its classes if a model's `plan` has cut it into some."""
-    if plan is not None and name in plan.bins:
-        return Coder.of(plan, Weights()).levels(chunk, name)
-    return renamed(as_levels(chunk.column(name), name), unmarked)
+    """A column's levels, as a model's `plan` regroups them or cuts them into classes."""
+    if plan is None:
+        return renamed(as_levels(chunk.column(name), name), unmarked)
+    coder = Coder.of(plan, Weights())
+    return renamed((coder if name in plan.bins else coder.recoding).levels(chunk, name), unmarked)
+
+
+def levels_seen(table: Table, names: list[Name], throughout: bool) -> dict[Name, set[str]]:
+    """The levels of some columns, in the whole table or in its first rows."""
+    if throughout or table.distributed:
+        found = fold(table, names, partial(_levels_in, names), _united)
+    else:
+        found = next((_levels_in(names, head) for head in table.chunks(names, HEAD)), None)
+    return found or {name: set() for name in names}
+
+
+def _levels_in(names: list[Name], chunk: Chunk) -> dict[Name, set[str]]:
+    return {name: set(used_levels(as_levels(chunk.column(name), name))) for name in names}
+
+
+def _united(first: dict[Name, set[str]], second: dict[Name, set[str]]) -> dict[Name, set[str]]:
+    return {name: own | second[name] for name, own in first.items()}
 
 
 def rows_with(table: Table, plan: Plan | None, name: Name, levels: list[Any]) -> Array:

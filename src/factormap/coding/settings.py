@@ -1,5 +1,6 @@
 """An estimator's arguments about its input, checked and put in one form."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,12 +10,15 @@ from typing import Any
 import numpy as np
 
 from factormap.arguments import check_choice, check_count, mapping, names
-from factormap.coding.codebook import NO_CODEBOOK, Codebook
+from factormap.coding.codebook import EVERYWHERE, NO_CODEBOOK, Codebook
+from factormap.coding.multiple import Question
+from factormap.coding.selection import Selection
 from factormap.core.batch import Name
 from factormap.errors import DataError, suggestion
 from factormap.sources.values import label
 
 MOST_BINS = 1000
+NO_ROWS = Selection()
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,12 @@ class Settings:
     groups: dict[Name, list[Name]] = field(default_factory=dict)
     group_types: dict[Name, str] = field(default_factory=dict)
     codebook: Codebook = NO_CODEBOOK
+    questions: dict[Name, Question] = field(default_factory=dict)
+    """The multiple-response questions that are used, once their items have been found."""
+    supplementary_rows: Selection = NO_ROWS
+    ignore_rows: Selection = NO_ROWS
+    pool: bool = False
+    """Whether rare levels are merged with others before any is made passive."""
     base: float | None = None
     """The number of observations behind a table of shares."""
 
@@ -82,6 +92,9 @@ class Settings:
         base = get("base")
         if base is not None and not (isinstance(base, Real) and 1 < float(base) < np.inf):
             raise DataError(f"`base` is a number of observations, such as 1000; got {base!r}.")
+        passive: Any = (
+            get("passive") if hasattr(get("passive"), "items") else {EVERYWHERE: get("passive")}
+        )
         return cls(
             numbers,
             categories,
@@ -99,7 +112,8 @@ class Settings:
             ),
             passive={
                 name: [label(level) for level in names(levels)]
-                for name, levels in mapping("passive", get("passive")).items()
+                for name, levels in passive.items()
+                if levels is not None
             },
             min_share=float(share),
             column_weights={
@@ -110,6 +124,9 @@ class Settings:
             subset=None if get("subset") is None else names(get("subset")),
             bin_count=5 if by_column else check_count("bins", bins, 2, MOST_BINS),
             bins={name: _bins(name, given) for name, given in bins.items()} if by_column else {},
+            supplementary_rows=Selection.given("supplementary_rows", get("supplementary_rows")),
+            ignore_rows=Selection.given("ignore_rows", get("ignore_rows")),
+            pool=check_choice("rare", get("rare", "passive"), ["passive", "pool"]) == "pool",
             codebook=Codebook.given(get("codebook")),
             base=None if base is None else float(base),
         )
@@ -128,10 +145,25 @@ class Settings:
             "weights": [] if self.weights is None else [self.weights],
             "categorical": self.categorical,
             "numeric": self.numeric,
-            "passive": list(self.passive),
+            "passive": [name for name in self.passive if name != EVERYWHERE],
             "column_weights": list(self.column_weights),
             "bins": list(self.bins),
         }
+
+    @cached_property
+    def items(self) -> dict[Name, Question]:
+        """The question of each variable that is an item."""
+        return {item: own for own in self.questions.values() for item in own.items}
+
+    def passive_of(self, name: Name) -> list[str]:
+        return self.passive.get(name, []) + self.passive.get(EVERYWHERE, [])
+
+    def columns_of(self, variables: list[Name]) -> list[Name]:
+        """The columns that some variables are read from."""
+        if not self.items:
+            return variables
+        own = (self.items[name].columns if name in self.items else [name] for name in variables)
+        return list(dict.fromkeys(name for columns in own for name in columns))
 
     @cached_property
     def named(self) -> set[Name]:
@@ -148,12 +180,9 @@ class Settings:
                         f"`{argument}` names the column {name!r}, which the table does not have. "
                         + suggestion(name, columns)
                     )
-        for name in self.codebook.variables:  # one codebook serves many tables, but not a slip
-            if name not in columns and not any(own in columns for own in self.codebook.variables):
-                raise DataError(
-                    f"`codebook` names the column {name!r}, which the table does not have. "
-                    + suggestion(name, columns)
-                )
+        grouped = Counter(mentions["groups"])
+        for name in (name for name, count in grouped.items() if count > 1):
+            raise DataError(f"Column {name!r} is in two groups. Keep it in one of them.")
         exclusive = (
             ["groups", "explanatory", "given", "index", "weights"],
             ["active", "supplementary", "explanatory", "given", "ignore"],

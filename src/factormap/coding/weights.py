@@ -1,18 +1,19 @@
 """The rows' weights, and the rows that a fit sets aside."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from factormap.coding.settings import Settings
-from factormap.core.batch import MISSING, Array, Name
+from factormap.coding.selection import Selection
+from factormap.coding.settings import NO_ROWS, Settings
+from factormap.core.batch import Array, Name
 from factormap.core.moments import Sample
 from factormap.errors import DataError, Note, listing, plural
 from factormap.sources.table import CASE_WEIGHT, Chunk, Table, aligned
-from factormap.sources.values import as_levels, as_numbers, clipped, unmarked
+from factormap.sources.values import as_numbers
 
-ZERO_WEIGHT, EMPTY, INCOMPLETE = REASONS = "zero weight", "empty", "incomplete"
+ZERO_WEIGHT, EMPTY, INCOMPLETE, IGNORED = REASONS = "zero weight", "empty", "incomplete", "ignored"
 """Why a row is set aside."""
 
 
@@ -26,15 +27,18 @@ class Weights:
 
     column: Name | None = None
     values: Array | None = None
-    zero: dict[Name, list[str]] = field(default_factory=dict)
-    """Levels whose rows have no weight."""
+    supplementary: Selection = NO_ROWS
+    ignored: Selection = NO_ROWS
+    """Like the supplementary rows, these have no weight; but they have no place either."""
 
     @classmethod
-    def of(cls, column: Name | None, given: Any, table: Table) -> "Weights":
+    def of(cls, settings: Settings, given: Any, table: Table) -> "Weights":
+        column, unweighted = (
+            settings.weights,
+            cls(settings.weights, None, settings.supplementary_rows, settings.ignore_rows),
+        )
         if given is None:
-            return cls(column)
-        if isinstance(given, Weights):
-            return replace(given, column=column) if given.column is None else given
+            return unweighted
         if table.distributed:
             raise DataError('On Spark, weights are a column: give its name in `weights="name"`.')
         given = aligned(given, table.row_labels(), "sample_weight")
@@ -44,13 +48,14 @@ class Weights:
             values = np.asarray(given, dtype=float)
         except (TypeError, ValueError) as error:
             raise DataError(f"`sample_weight` must hold numbers ({error}).") from error
-        weights = cls(None, values)
+        weights = replace(unweighted, values=values)
         weights.check_length(values.size if table.rows is None else table.rows)
         return weights
 
     @property
     def names(self) -> list[Name]:
-        return [*([] if self.column is None else [self.column]), *self.zero]
+        own = [] if self.column is None else [self.column]
+        return own + self.supplementary.columns + self.ignored.columns
 
     def check_length(self, rows: int) -> None:
         if self.values is not None and self.values.shape != (rows,):
@@ -60,14 +65,12 @@ class Weights:
             )
 
     def __call__(self, chunk: Chunk) -> Array | None:
-        weights = self._given(chunk)
-        for name, levels in self.zero.items():
-            coded = as_levels(chunk.column(name), name)
-            kept = ~np.isin([*map(unmarked, coded.labels), MISSING], [*map(unmarked, levels)])
-            weights = kept[clipped(coded)] * (1.0 if weights is None else weights)
-        return weights
+        if not (self.supplementary or self.ignored):
+            return self._given(chunk, None)
+        kept = ~(self.supplementary(chunk) | self.ignored(chunk))
+        return kept * 1.0 if (weights := self._given(chunk, kept)) is None else weights
 
-    def _given(self, chunk: Chunk) -> Array | None:
+    def _given(self, chunk: Chunk, kept: Array | None) -> Array | None:
         source, weights = "`sample_weight`", None
         if self.values is not None:
             weights = self.values[chunk.offset :][: len(chunk)]
@@ -79,7 +82,7 @@ class Weights:
             weights = column if weights is None else column * weights
         if weights is None:
             return None
-        weights = np.array(weights, dtype=float)
+        weights = np.array(weights if kept is None else np.where(kept, weights, 0), dtype=float)
         if len(weights) and not (weights.min() >= 0 and weights.max() < np.inf):
             wrong = np.flatnonzero(~((weights >= 0) & (weights < np.inf)))
             raise DataError(
@@ -104,21 +107,12 @@ def weight_columns(table: Table) -> list[Name]:
     return [] if copy is None else [copy, copy[: -len(CASE_WEIGHT)]]
 
 
-def as_declared(settings: Settings, table: Table, sample_weight: Any) -> Settings:
-    """With the file's own weights, unless others are given or its column has another role."""
-    own = sample_weight is None or (
-        isinstance(sample_weight, Weights) and sample_weight.values is None
-    )
-    columns = weight_columns(table) if settings.weights is None and own else []
-    if columns and settings.named.isdisjoint(columns):
-        return replace(settings, weights=columns[0])
-    return settings
-
-
 def row_notes(sample: Sample) -> list[Note]:
     left_out, notes = sample.left_out, []
     if count := left_out.get(ZERO_WEIGHT):
         notes.append(Note(f"Supplementary, having a weight of zero: {plural(count, 'row')}."))
+    if count := left_out.get(IGNORED):
+        notes.append(Note(f"Ignored {plural(count, 'row')}."))
     if count := left_out.get(EMPTY):
         notes.append(Note(f"Dropped {plural(count, 'empty row')}.", warns=True))
     if count := left_out.get(INCOMPLETE):

@@ -74,3 +74,12 @@ def _code(
                 texts[count, j] = data[start + j]
         out[i] = slots[slot] - 1
     return count
+
+
+@kernel
+def translated(codes: Array, table: Array) -> Array:
+    """`table[codes]` for bytes, which NumPy would first widen to 8 bytes each."""
+    out = np.empty(len(codes), np.int8)
+    for i in range(len(codes)):
+        out[i] = table[codes[i]]
+    return out

@@ -5,11 +5,10 @@ Each test may raise on a file that it cannot parse, which is then not ours.
 
 import json
 import re
+import zlib
 from typing import BinaryIO
 from xml.etree import ElementTree
 from zipfile import ZipFile
-
-import pyarrow.parquet as pq
 
 CREATOR = "factormap"
 """What a figure has for its creator."""
@@ -25,6 +24,16 @@ FIGURE = re.compile(
 REPORT = re.compile(
     rb"\s*<!doctype html>.{,200}content=\"default-src 'none';.*computed with factormap ", re.DOTALL
 )
+
+
+def signed(text: str) -> bytes:
+    """A codebook's text, under a comment by which it is known to be unedited."""
+    return f"# A factormap codebook ({zlib.crc32(text.encode()):08x})\n\n{text}".encode()
+
+
+def is_codebook(file: BinaryIO) -> bool:
+    content = file.read()
+    return content == signed(content.decode().partition("\n\n")[2])
 
 
 def is_model(file: BinaryIO) -> bool:
@@ -61,6 +70,8 @@ def is_coordinates(file: BinaryIO) -> bool:
     """Only a label, the axes and the cluster, as Arrow writes them from a table of its own."""
     head = file.read(2**20)
     if head.startswith(b"PAR1"):
+        import pyarrow.parquet as pq
+
         footer = pq.read_metadata(file)
         if not footer.created_by.startswith("parquet-cpp") or b"pandas" in (footer.metadata or {}):
             return False

@@ -32,6 +32,8 @@ class Header(NamedTuple):
     rows: int = 1
     tool: str | None = None
     wording: Sequence[str] = ()
+    choices: Sequence[tuple[str, str | None] | None] = ()
+    """For a column that may be an item of a multiple-response question: that, and its tick."""
 
 
 def survey_header(rows: list[Row]) -> Header | None:
@@ -44,9 +46,9 @@ def survey_header(rows: list[Row]) -> Header | None:
 def _qualtrics(names: Row, second: Row, third: Sequence[str] = ()) -> Header | None:
     """Names, the questions' wording and, except in a workbook, import identifiers."""
     if any(map(IMPORT_ID.match, second)):
-        return Header(names, 2, "Qualtrics")
+        return Header(names, 2, "Qualtrics", (), _choices(names, second))
     if any(map(IMPORT_ID.match, third)):
-        return Header(names, 3, "Qualtrics", second)
+        return Header(names, 3, "Qualtrics", second, _choices(names, third))
     # The wording is in the account's language, so it is known only by being words.
     own = {cell for name, cell in zip(names, second, strict=True) if name in QUALTRICS_FIGURES}
     in_words = len(own) > 2 and not any(re.search(r"\d|^$", cell) for cell in own)
@@ -56,6 +58,12 @@ def _qualtrics(names: Row, second: Row, third: Sequence[str] = ()) -> Header | N
     return None
 
 
+def _choices(names: Row, identifiers: Sequence[str]) -> list[tuple[str, None] | None]:
+    """Qualtrics can split a question's choices into columns, such as Q5_1 and Q5_2."""
+    own = zip(names, identifiers, strict=False)
+    return [(name.rpartition("_")[0], None) if "choiceId" in cell else None for name, cell in own]
+
+
 def _survey_monkey(questions: Row, items: Row) -> Header | None:
     """A question stands over the first of its columns, and each column has its item under that."""
     keys = [re.sub("[ _]", "", question).lower() for question in questions[:2]]
@@ -63,11 +71,12 @@ def _survey_monkey(questions: Row, items: Row) -> Header | None:
     single_choice = "respondentid" in keys and "Response" in items
     if items[0] or not (ids_blank or single_choice or "Open-Ended Response" in items):
         return None
-    names, question = [], ""
+    names, choices, question = [], [], ""
     for heading, item in zip(questions, items, strict=True):
         question = heading or question
         names.append(f"{question} - {item}" if item not in ("", *MONKEY_PLACEHOLDERS) else heading)
-    return Header(names, 2, "SurveyMonkey")
+        choices.append((question, item) if item not in ("", *MONKEY_PLACEHOLDERS) else None)
+    return Header(names, 2, "SurveyMonkey", (), choices)
 
 
 def naming_score(row: Row, others: list[Row]) -> int:

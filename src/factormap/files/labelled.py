@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -86,13 +87,37 @@ class LabelledFile(Table):
         clocks = ((name, clock_of(suffix, meta.original_variable_types[name])) for name in numbers)
         self._clocks: dict[Name, Clock] = {name: clock for name, clock in clocks if clock}
         self._counts = self._count_codes()
+        ranges = {name: frozenset(self._counts[name]) for name in nominal}
+        alike = Counter(ranges.values())
         for name, count in self._counts.items():
-            self._books[name] = self._books[name].completed(set(count))
+            book = self._books[name].completed(set(count))
+            # A battery of items on one scale is nominal only by a program's default.
+            battery = name in ranges and alike[ranges[name]] > 2 and len(count) > 3
+            self._books[name] = replace(book, nominal=False) if battery else book
+        self.multiple = {
+            name.lstrip("$"): columns
+            for name, own in meta.mr_sets.items()
+            if (columns := self._unanswered_set(own))
+        }
+        self.titles |= {
+            name.lstrip("$"): own["label"]
+            for name, own in meta.mr_sets.items()
+            if own["label"] and name.lstrip("$") in self.multiple
+        }
         times = [name for name, clock in self._clocks.items() if clock.type is Type.TIME]
         for frame in self._frames(times) if times else []:
             for name in times:
                 self._clocks[name] = self._clocks[name].holding(self._numbers(frame, name))
         self.expect(Expectations())
+
+    def _unanswered_set(self, declared: Any) -> list[Name]:
+        """The columns of a multiple-response set, unless they are yes/no variables already."""
+        by_case = {str(name).lower(): name for name in self.names}
+        columns = [
+            by_case[own] for name in declared["variable_list"] if (own := name.lower()) in by_case
+        ]
+        ticks_only = any(self._head[name].nunique() < 2 for name in columns)
+        return columns if ticks_only or not declared["is_dichotomy"] else []
 
     def _count_codes(self) -> dict[Name, Counter[Any]]:
         """The rows with each value, for text and for the numbers that have a codebook."""
@@ -189,6 +214,9 @@ class LabelledFile(Table):
         if wanted and len(seen) < MOST_CODES_SEEN:
             return True
         return name not in expected.numeric and self._books[name].is_categorical(seen)
+
+    def is_ordered(self, name: Name) -> bool:
+        return name in self._levels and self._books[name].numeric and not self._books[name].nominal
 
     def declared_levels(self, name: Name) -> list[str] | None:
         return list(self._levels[name].values()) if name in self._levels else None

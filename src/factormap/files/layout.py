@@ -86,6 +86,12 @@ class Layout:
         self.labels: dict[Name, str] = {
             name: text for name, text in wording if text and text != name
         }
+        self.multiple: dict[Name, list[Name]] = {}
+        """A survey tool's multiple-response questions, whose columns hold their item or a blank."""
+        for j, choice in enumerate(header.choices[: self.width]):
+            if choice and all(choice[1] is None or row.cells[j] in ("", choice[1]) for row in body):
+                self.multiple.setdefault(_tidy(choice[0]), []).append(self.columns[j])
+        self.multiple = {name: own for name, own in self.multiple.items() if len(own) > 1}
 
     def _top(self, records: Iterator[Record]) -> list[Record]:
         skip, footer = self._options.skip or 0, self._options.skip_footer

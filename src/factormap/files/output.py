@@ -22,6 +22,7 @@ class Output(NamedTuple):
     is_ours: Callable[[BinaryIO], bool]
 
 
+CODEBOOK = Output("codebook", [".toml"], authorship.is_codebook)
 COORDINATES = Output("table of coordinates", [".csv", ".parquet"], authorship.is_coordinates)
 FIGURE = Output("figure", [".png", ".pdf", ".svg"], authorship.is_figure)
 MODEL = Output("model", [], authorship.is_model)

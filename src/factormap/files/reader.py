@@ -116,7 +116,7 @@ def read(
         if line.warns:
             warn(line.text)
     gaps = {name: list(filter(is_gap, table.declared_levels(name) or ())) for name in table.names}
-    held = dict(zip(ANNOTATIONS, (table.titles, table.codes), strict=True))
+    held = dict(zip(ANNOTATIONS, (table.titles, table.codes, table.multiple), strict=True))
     held["non_answers"] = {name: levels for name, levels in gaps.items() if levels}
     frame.attrs |= {key: Annotations(values) for key, values in held.items() if values}
     if notes:

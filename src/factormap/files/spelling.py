@@ -23,6 +23,7 @@ TYPES = {
     "empty": Type.EMPTY,
 }
 PLAIN = f"^(?:{NUMBER.pattern})$"
+PACKED = re.compile(r"([1-9]\d?)(?:,([1-9]\d?))?")
 MARKS, ORDERS = frozenset({".", ","}), frozenset({"dmy", "mdy"})
 RIVALS = {".": ",", ",": ".", "dmy": "mdy", "mdy": "dmy"}
 """Readings that can fit the same cell and give it different values."""
@@ -115,6 +116,23 @@ class Evidence:
         fits = self.fits or frozenset()
         chosen = options.decimal if fits & MARKS else options.dayfirst
         return self.clash is not None and chosen is None and fits.isdisjoint(habits)
+
+    @property
+    def packed(self) -> "Doubt | None":
+        """Whether cells such as 1,3 may as well be two ticked answers: they always rise."""
+        if len(self.tallies) > 100:
+            return None
+        cells = [PACKED.fullmatch(cell) for cell in self.levels if cell not in self.absent]
+        pairs = [cell for cell in cells if cell and cell[2]]
+        if not all(cells) or len({cell[2] for cell in pairs}) < 2 or len(pairs) < 3:
+            return None
+        if not all(int(cell[1]) < int(cell[2]) for cell in pairs):
+            return None
+        remark = (
+            "may be a decimal number, or several answers. Settle it with "
+            f"{option('decimal', ',')}, or under `multiple` in a codebook"
+        )
+        return Doubt(pairs[0][0], remark)
 
     @property
     def habits(self) -> frozenset[str]:

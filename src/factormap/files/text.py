@@ -8,6 +8,7 @@ whole file looked at and starts again.
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from itertools import chain, islice
 
 import pandas as pd
@@ -49,7 +50,7 @@ class TextTable(Table):
         self.saved_index, self.titles = grid.layout.index, grid.layout.labels
         for name in set(grid.options.keep_na or ()) - set(names):
             raise DataError(f"`keep_na`: there is no column {name!r}. {suggestion(name, names)}")
-        self.repeated = grid.layout.repeated
+        self.repeated, self.multiple = grid.layout.repeated, grid.layout.multiple
         self._expected = Expectations()
         self._twice: dict[Name, bool] = {}
         self._gaps: dict[Name, set[str]] = defaultdict(set)
@@ -104,6 +105,12 @@ class TextTable(Table):
         }
         for name, evidence in self._evidence.items():
             spelling = Spelling.of(evidence, grid.options, habits, grid.usual_mark)
+            if (
+                spelling.reading == ","
+                and grid.options.decimal is None
+                and name not in expected.numeric
+            ):
+                spelling = replace(spelling, doubt=spelling.doubt or evidence.packed)
             interpreted = spelling.doubt or (evidence.odd and spelling.type is Type.NUMBER)
             labels = name in expected.categorical or name == expected.index
             as_text = name in expected.levels or (interpreted and labels)

@@ -13,7 +13,6 @@ from factormap.coding.weights import Weights
 from factormap.core.batch import Key
 from factormap.inputs import as_table
 from factormap.model import tables
-from factormap.model.roles import ordered_levels
 from factormap.sources.local import each
 from factormap.sources.table import Chunk
 
@@ -39,7 +38,7 @@ def disjunctive(X: Any, transformed: bool = False) -> pd.DataFrame:
     keys: list[Key] = [
         (name, level)
         for name in plan.active.categoricals
-        for level in ordered_levels(plan, name, set(seen[name]))
+        for level in plan.ordered(name, set(seen[name]))
     ]
     coder = Coder.of(plan, Weights())
     indicators = np.zeros((len(keys), margins.sample.rows), np.int64)

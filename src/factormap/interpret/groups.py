@@ -12,8 +12,9 @@ from scipy import special
 from factormap.coding.coder import Coder
 from factormap.coding.plan import Plan
 from factormap.coding.planning import make_plan
+from factormap.coding.resolving import resolved
 from factormap.coding.settings import Settings
-from factormap.coding.weights import Weights, as_declared
+from factormap.coding.weights import Weights
 from factormap.core.batch import MISSING, Array, Batch, Block, Name
 from factormap.core.design_effects import effect, effective_counts, link_effect, v_test
 from factormap.core.moments import Moments, summarise, under_squared_weights
@@ -24,7 +25,6 @@ from factormap.interpret.grouping import Group, Grouping, merge_groups
 from factormap.interpret.significance import anova_p, hypergeometric, normal_p, pearson, two_by_two
 from factormap.model import tables
 from factormap.model.cloud import Tables
-from factormap.model.roles import ordered_levels
 from factormap.sources.folding import fold
 from factormap.sources.table import Chunk, Table
 from factormap.sources.values import TEMPORAL
@@ -96,9 +96,10 @@ def _by_group(
         ignore=settings.ignore + own,
         numeric=settings.numeric + [name for name in dates if name not in settings.categorical],
     )
-    settings = as_declared(settings, table, sample_weight)
-    weights = Weights.of(settings.weights, sample_weight, table)
+    settings = resolved(settings, table, sample_weight)
+    weights = Weights.of(settings, sample_weight, table)
     coder = Coder.of(make_plan(table, settings, weights, True, not table.distributed), weights)
+    grouping = grouping if grouping.numbered else Grouping.of(by, table, coder.plan)
     function = partial(_group_moments, coder, grouping, survey)
     merge = partial(merge_groups, Moments.merge)
     return grouping, coder.plan, fold(table, coder.names + grouping.columns, function, merge) or {}
@@ -217,9 +218,7 @@ class _Description:
         for name, level in self.whole.keys:
             if name in levels:
                 levels[name].append(str(level))
-        levels = {
-            name: ordered_levels(plan, name, own) for name, own in levels.items() if len(own) > 1
-        }
+        levels = {name: plan.ordered(name, own) for name, own in levels.items() if len(own) > 1}
         keys = [(name, level) for name, own in levels.items() for level in own]
         at = np.array([self.whole.position[key] for key in keys], np.intp)
         lengths = np.array([len(own) for own in levels.values()], np.intp)

@@ -20,7 +20,7 @@ from factormap.methods.mca import Multiple
 from factormap.model.diagram import Metric, Problem, standardising
 from factormap.model.method import Fit
 from factormap.model.model import Model
-from factormap.model.roles import Columns, Role, ordered_levels
+from factormap.model.roles import Columns, Role
 from factormap.model.solution import Solution
 from factormap.sources.table import Table, aligned
 
@@ -39,7 +39,7 @@ class ClassSpecific(Multiple):
         added = set(described.names) - {name for name, _ in whole.margins.keys}
         for name in (name for name in described.names if name in added):
             levels = [level for own, level in margins.keys if own == name and level]
-            own = [None] if name in described.numbers else ordered_levels(plan, name, levels)
+            own = [None] if name in described.numbers else plan.ordered(name, levels)
             roles |= {(name, level): Role.SUPPLEMENTARY for level in own}
         found = np.array([roles.get(key, Role.UNUSED) for key in margins.keys], np.int8)
         found[margins.is_number & (margins.variance <= margins.rounding(plan.single))] = Role.UNUSED
@@ -69,13 +69,19 @@ def class_specific(model: Model, X: Any, where: Any, sample_weight: Any) -> Mode
         )
     table = as_table(X, plan.columns, reread=True)
     model.rows.check(table, sample_weight)
-    weights = Weights.of(plan.settings.weights, sample_weight, table)
+    weights = Weights.of(plan.settings, sample_weight, table)
     chosen = _chosen(where, table, plan)
     if weights.values is not None:
         weights.check_length(len(chosen))
     weights = replace(weights, values=chosen * (1.0 if weights.values is None else weights.values))
 
-    table = conform(table, plan, whole.margins.keys, plan.variables.names + weights.names, "MCA")
+    table = conform(
+        table,
+        plan,
+        whole.margins.keys,
+        plan.settings.columns_of(plan.variables.names) + weights.names,
+        "MCA",
+    )
     observed = observing.observe_as_planned(table, replace(plan, guesses=[]), weights)
     rows = plural(observed.covariance.margins.sample.rows, "row")
     text = Note(f"Class-specific: {rows} of {whole.margins.sample.rows:,}.")

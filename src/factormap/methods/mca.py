@@ -26,7 +26,13 @@ class Multiple(Method):
 
     def metric(self, problem: Problem) -> Metric:
         scale, shares = standardising(problem.columns, problem.size)
-        return Metric(scale, shares / questions(problem.columns))
+        if not (weights := problem.plan.settings.column_weights):
+            return Metric(scale, shares / questions(problem.columns))
+        total = sum(
+            weights.get(name, 1.0) for name in problem.columns.variables(Role.ACTIVE, Role.PASSIVE)
+        )
+        own = np.array([weights.get(name, 1.0) for name, _ in problem.columns.margins.keys])
+        return Metric(scale, shares * own / total)
 
     def particulars(self, fit: Fit) -> list[str]:
         return ["The indicator table was analysed."]
@@ -50,7 +56,9 @@ class Multiple(Method):
 
     def has_rates(self, solution: Solution) -> bool:
         """Modified rates rest on the mean eigenvalue being 1/Q."""
-        return solution.constraint is None
+        active = solution.columns.active
+        weights = solution.weight[active] / solution.margins.centre[active]
+        return solution.constraint is None and bool(np.ptp(weights) < 1e-12)
 
     def adjusted(self, solution: Solution) -> Array:
         """(Q/(Q − 1))² (λ − 1/Q)² for the eigenvalues above 1/Q, and else zero."""

@@ -85,13 +85,19 @@ def complete(rows: Rows, data: Any, indicators: bool) -> Any:
     plan = rows.plan
     table = rows.table(as_table(data, plan.columns, reread=True))
     imputer = rows.solution.imputer or _by_means(plan, rows.solution)
-    at = [j for j, (name, _) in enumerate(imputer.keys) if name in table.types]
+    at = [
+        j
+        for j, (name, _) in enumerate(imputer.keys)
+        if plan.settings.columns_of([name])[0] in table.types
+    ]
     keys = [imputer.keys[j] for j in at]
     variables = Variables(
         [name for name, level in keys if level is None],
         list(dict.fromkeys(name for name, level in keys if level is not None)),
     )
     coder, columns = rows.placer(table, Weights(), False, False).coder, by_variable(keys)
+
+    names = plan.settings.columns_of(variables.names)
 
     def completed(chunk: Chunk) -> tuple[dict[Name, Array], Array]:
         block = coder.block(chunk, variables)
@@ -107,11 +113,13 @@ def complete(rows: Rows, data: Any, indicators: bool) -> Any:
         }
 
     if indicators:
-        values = [values for _, values in each(table, variables.names, completed)]
+        values = [values for _, values in each(table, names, completed)]
         index = tables.category_index([(name, level or "") for name, level in keys])
         return pd.DataFrame(np.vstack([np.empty((0, len(at))), *values]), table.row_labels(), index)
-    parts, frame, replaced = list(each(table, variables.names, fills)), table.to_pandas(), {}
+    parts, frame, replaced = list(each(table, names, fills)), table.to_pandas(), {}
     for name, own in columns.items():
+        if name in plan.settings.items:
+            continue  # an item has no column of its own to fill
         if found := [part[name] for part in parts if name in part]:
             gaps, filled = (np.concatenate(side) for side in zip(*found, strict=True))
             column, levels = frame[name].reset_index(drop=True), [keys[j][1] for j in own]

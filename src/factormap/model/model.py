@@ -28,6 +28,7 @@ from factormap.model.method import Fit, Method, UnavailableError, no_moments
 from factormap.model.roles import Columns, Role
 from factormap.model.rows import Rows
 from factormap.model.solution import Solution
+from factormap.sources.values import is_gap, unmarked
 
 CLOUDS = (
     *("variables", "categories", "passive_categories"),
@@ -174,7 +175,9 @@ class Model(overview.Summarised):
     @property
     def tables(self) -> list[str]:
         """The names that `table` takes, other than those of the `VALUES`."""
-        return ["eigenvalues", *self._clouds, "variable_contributions", "eta2", *self.method.tables]
+        headings = ["heading_contributions"] * bool(self.plan.settings.codebook.headings)
+        shares = [*headings, "variable_contributions", "eta2"]
+        return ["eigenvalues", *self._clouds, *shares, *self.method.tables]
 
     @property
     def _clouds(self) -> tuple[str, ...]:
@@ -272,13 +275,38 @@ class Model(overview.Summarised):
 
     @property
     def variable_labels(self) -> dict[Name, str]:
-        """The wording of the variables, from their file."""
+        """The wording of the variables, from their file or the codebook."""
         return dict(self.plan.titles)
 
     @property
     def codebook(self) -> Codebook:
-        """The codebook in force."""
-        return self.plan.settings.codebook
+        """The codebook in force: the one that was given, over what the file declared."""
+        plan = self.plan
+        book = (
+            self.method.settings(self.arguments).codebook
+            if self.crossing
+            else plan.settings.codebook
+        )
+        non_answers = dict(book.by_variable)
+        for name, levels in plan.orders.items():
+            if declared := [
+                unmarked(own)
+                for own in levels
+                if is_gap(own) and unmarked(own) not in book.non_answers_of(name)
+            ]:
+                non_answers[name] = non_answers.get(name, []) + declared
+        order = {
+            name: [str(item).removeprefix(f"{name}: ") for item in own.items]
+            for name, own in plan.settings.questions.items()
+            if own.separator
+        }
+        return replace(
+            book,
+            labels=plan.titles | book.labels,
+            order=order | book.order,
+            non_answers=book.non_answers if non_answers == book.by_variable else non_answers,
+            codes=plan.codes | book.codes,
+        )
 
     def _variables(self, role: Role) -> Cloud:
         return tables.variables(self.solution, role, self.fit.numbers(role, False))
@@ -339,6 +367,11 @@ class Model(overview.Summarised):
     def eta2(self) -> pd.DataFrame:
         """The squared correlation ratio of each categorical variable with each axis."""
         return tables.eta2(self.solution)
+
+    @property
+    def heading_contributions(self) -> pd.DataFrame:
+        """The share of each axis's variance, and of the `total`, under each heading."""
+        return tables.heading_contributions(self.solution, self.plan.heading_of)
 
     @property
     def variable_contributions(self) -> pd.DataFrame:

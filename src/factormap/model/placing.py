@@ -25,6 +25,8 @@ class Placed:
     surprises: Surprises
     fitted: Array | None = None
     """The points that the explanatory columns give."""
+    ignored: Array | None = None
+    """The rows of `ignore_rows`, which results leave out."""
 
     @property
     def masses(self) -> Array:
@@ -59,7 +61,13 @@ class Placer:
     @property
     def names(self) -> list[Name]:
         index = [] if self.index is None else [self.index]
-        return list(dict.fromkeys(self.variables.names + self.coder.weights.names + index))
+        return list(
+            dict.fromkeys(
+                self.coder.plan.settings.columns_of(self.variables.names)
+                + self.coder.weights.names
+                + index
+            )
+        )
 
     def __call__(self, chunk: Chunk, whole: Array | None = None) -> Placed:
         """With `whole`, the values are written straight to their rows of that array."""
@@ -85,7 +93,14 @@ class Placer:
         if self.fitted is not None:
             self.fitted(block, fitted := np.empty((len(chunk), self.fitted.count)))
             fitted[np.isnan(values[:, 0])] = np.nan
-        return Placed(values, reading.masses(self.coder.weights(chunk)), labels, surprises, fitted)
+        return Placed(
+            values,
+            reading.masses(self.coder.weights(chunk)),
+            labels,
+            surprises,
+            fitted,
+            reading.ignored,
+        )
 
     def sums(self, chunk: Chunk) -> Array:
         return self(chunk).sums()
@@ -119,6 +134,7 @@ def place(table: Table, placer: Placer) -> Placed:
         surprises.absorb(part.surprises)
     weights = [part.weights for part in parts if part.weights is not None]
     labels = [part.labels for part in parts if part.labels is not None]
+    ignored = [part.ignored for part in parts if part.ignored is not None]
     fitted = [part.fitted for part in parts if part.fitted is not None]
     return Placed(
         whole,
@@ -126,4 +142,5 @@ def place(table: Table, placer: Placer) -> Placed:
         _whole(labels[0].append(labels[1:])) if labels else table.row_labels(),
         surprises,
         np.concatenate(fitted) if fitted else None,
+        np.concatenate(ignored) if ignored else None,
     )

@@ -57,7 +57,7 @@ def rebuild(plan: Plan, solution: Solution, data: Any) -> Any:
     names, axes = _axes_of(table, solution)
     position = {name: j for j, name in enumerate(plan.columns)}
     at = active_columns(plan, solution, with_gaps=True)
-    at.sort(key=lambda j: position[margins.keys[j][0]])
+    at.sort(key=lambda j: position[plan.settings.columns_of([margins.keys[j][0]])[0]])
     slopes, means = (solution.covariances / solution.variances)[at][:, axes], margins.mean[at, None]
 
     chunks = list(table.chunks(names, 2**20))

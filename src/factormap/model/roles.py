@@ -8,12 +8,14 @@ from functools import cached_property
 
 import numpy as np
 
+from factormap.coding import multiple
+from factormap.coding.codebook import EVERYWHERE
 from factormap.coding.plan import Plan
 from factormap.coding.weights import row_notes
 from factormap.core.batch import MISSING, Array, Key, Name
 from factormap.core.covariance import Margins
-from factormap.errors import DataError, Note, listing, note, suggestion
-from factormap.sources.values import is_gap, natural_key, unmarked
+from factormap.errors import DataError, Note, listing, near, note, suggestion
+from factormap.sources.values import NUMBER, is_gap, unmarked
 
 
 class Role(IntEnum):
@@ -83,6 +85,7 @@ def assign_roles(plan: Plan, margins: Margins) -> tuple[Columns, list[Note]]:
     roles = np.zeros(len(margins.keys), np.int8)
     numbers, constant = _number_roles(plan, margins, roles)
     levels, single, rare = _level_roles(plan, margins, roles)
+    _check_answers(plan, margins, constant | single)
     lines = [
         ("Dropped, as they do not vary", constant | single, True),
         (f"Passive, being under {100 * plan.settings.min_share:g}% of the weight", rare, False),
@@ -96,6 +99,52 @@ def assign_roles(plan: Plan, margins: Margins) -> tuple[Columns, list[Note]]:
             f"The `explanatory` columns {listing(plan.settings.explanatory)} do not vary."
         )
     return Columns(margins, roles, np.concatenate([numbers, levels])), notes
+
+
+def _check_answers(plan: Plan, margins: Margins, dropped: Collection[Name]) -> None:
+    """Refuse undeclared multiple-response questions, and a level that no variable has."""
+    settings, levels = plan.settings, defaultdict(list)
+    for name, level in margins.keys if plan.active.categoricals or dropped else ():
+        levels[name].append(level or "")
+    for name in plan.active.categoricals:
+        vouched = (
+            name in plan.bins or name in settings.categorical or name in settings.codebook.merge
+        )
+        if not vouched and (mark := multiple.separator_of(levels[name])):
+            raise multiple.doubtful_packing(name, mark)
+    ticked = [
+        name
+        for name in plan.active.names
+        if name in dropped
+        and name not in settings.items
+        and len(levels[name]) == 2
+        and MISSING in levels[name]
+        if margins.tallies[margins.position[name, MISSING]] < margins.sample.rows
+    ]
+    if len(ticked) > 1:
+        raise multiple.doubtful_ticks(ticked)
+
+    book = settings.codebook
+    sought = {
+        "passive": settings.passive.get(EVERYWHERE),
+        "non_answers": book.by_variable.get(EVERYWHERE),
+    }
+    if any(sought.values()):
+        known = {
+            unmarked(level) for own in (*levels.values(), *plan.orders.values()) for level in own
+        }
+        for level in set(sought["passive"] or ()) - known - {MISSING}:
+            text = f"`passive` names the level {level!r}, which no variable has."
+            raise DataError(f"{text} {suggestion(level, sorted(known))}")
+        words = [
+            level
+            for level in known - {*(sought["non_answers"] or ())}
+            if not NUMBER.fullmatch(level)
+        ]
+        for level in set(sought["non_answers"] or ()) - known:
+            if close := near(level, words, 0.85):
+                text = f"no variable has the level {level!r}. {suggestion(level, close)}"
+                raise book.mistake(text, "non_answers", at=level)
 
 
 def _number_roles(plan: Plan, margins: Margins, roles: Array) -> tuple[Array, dict[Name, str]]:
@@ -146,7 +195,7 @@ def _level_roles(
                 dropped[name] = f"a single level{hint}" if levels.keys() - {MISSING} else "no value"
                 continue
             passive |= gaps
-            for level in ordered_levels(plan, name, levels):
+            for level in plan.ordered(name, levels):
                 order.append(j := levels[level])
                 too_rare = margins.centre[j] < settings.min_share * (1 - 1e-12)
                 if too_rare and role is Role.ACTIVE and level not in passive:
@@ -160,13 +209,6 @@ def _covariate_role(plan: Plan, name: Name) -> Role:
     return Role.GIVEN if name in plan.settings.given else Role.EXPLANATORY
 
 
-def ordered_levels(plan: Plan, name: Name, levels: Collection[str]) -> list[str]:
-    """Levels in their declared order, or else sorted naturally."""
-    declared = plan.bins[name].labels if name in plan.bins else plan.orders.get(name, [])
-    known = dict.fromkeys(level for level in declared if level in levels and level != MISSING)
-    return [*known, *sorted(set(levels) - known.keys(), key=natural_key)]
-
-
 def _passive_levels(plan: Plan, name: Name, levels: dict[str, int]) -> set[str]:
     chosen = plan.settings.passive.get(name, [])
     known = map(unmarked, [*levels, MISSING, *plan.orders.get(name, ())]) if chosen else ()
@@ -175,4 +217,5 @@ def _passive_levels(plan: Plan, name: Name, levels: dict[str, int]) -> set[str]:
             f"`passive` names the level {level!r}, which column {name!r} does not have. "
             + suggestion(level, levels)
         )
+    chosen = plan.settings.passive_of(name)
     return {level for level in levels if level in chosen or unmarked(level) in chosen}

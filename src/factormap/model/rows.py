@@ -11,12 +11,13 @@ import numpy as np
 import pandas as pd
 
 from factormap.coding import crosstab
-from factormap.coding.codebook import NO_CODEBOOK
+from factormap.coding.codebook import Codebook
 from factormap.coding.coder import Coder
 from factormap.coding.conform import conform
 from factormap.coding.crosstab import Crosstab
 from factormap.coding.plan import Plan, Variables
 from factormap.coding.recoding import Recoding
+from factormap.coding.resolving import resolved
 from factormap.coding.settings import Settings
 from factormap.coding.weights import Weights
 from factormap.core.batch import MISSING, Array, Name
@@ -78,16 +79,16 @@ class Rows:
         if self.records is None or not set(self.records[0].names) <= table.types.keys():
             return table, sample_weight
         known, own = self.records
-        settings = (
-            own if own.weights in table.types else Settings(True, False, codebook=own.codebook)
-        )
+        if not table.types.keys() >= {*Weights.of(own, None, table).names}:
+            own = Settings(True, False, codebook=own.codebook)
+        settings = resolved(own, table, sample_weight)
         counts = crosstab.count(table, known.names, settings, sample_weight, known)
         return crosstab.as_counts(counts, known.levels[1]), None
 
     def placer(self, table: Table, weights: Weights, distances: bool, labelled: bool) -> Placer:
         index = self.plan.index if labelled and self.plan.index in table.types else None
         margins = self.solution.margins
-        coder = Coder.of(self.plan.placing(margins), weights).matching(table, margins.keys)
+        coder = Coder.of(self.plan.placing(margins), weights).matching(table, margins)
         return Placer(coder, self.variables, self.solution.projection, distances, index)
 
     @cached_property
@@ -107,7 +108,7 @@ class Rows:
     def table(self, data: Any, weights: Weights = NO_WEIGHTS, whole: bool = False) -> Table:
         """With `whole`, its explanatory columns are matched too, if it has them."""
         data, explanatory = as_table(data, self.plan.columns), self.plan.settings.explanatory
-        needed = self.variables.names + weights.names
+        needed = self.plan.settings.columns_of(self.variables.names) + weights.names
         needed += [name for name in explanatory if name in data.types] if whole else []
         return conform(data, self.plan, self.solution.margins.keys, needed, self.method.name)
 
@@ -117,7 +118,7 @@ class Rows:
             known, data = self.records[0], as_table(data, self.plan.columns, reread=True)
             if known.names[0] in data.types:
                 points = self.supplementary_cloud(crosstab.as_counts(known)).coordinates
-                placed = _place_records(data, known.names[0], points)
+                placed = _place_records(data, known.names[0], points, self.records[1].codebook)
                 return placed if as_frame else data.like(placed)
         return self._coordinates(data, fitted, as_frame)
 
@@ -209,7 +210,11 @@ class Rows:
             ]
             within = np.sum(apart, axis=0) * masses[:, None]
             more["within_inertia"] = tables.ratio(within, np.nansum(within, axis=0))
-        return tables.rows(self.solution, placed.values, placed.labels, masses, **more)
+        labels, kept = placed.labels, slice(None) if placed.ignored is None else ~placed.ignored
+        if placed.ignored is not None:
+            labels = (pd.RangeIndex(len(masses)) if labels is None else labels)[kept]
+        more = {name: own[kept] for name, own in more.items()}
+        return tables.rows(self.solution, placed.values[kept], labels, masses[kept], **more)
 
     def _with_fit(self, placer: Placer, table: Table) -> Placer:
         """With the rows' fitted points, if the table has the explanatory columns."""
@@ -247,9 +252,14 @@ class Rows:
 
     def _weighted(self, data: Any, sample_weight: Any) -> tuple[Table, Placer]:
         data = as_table(data, self.plan.columns)
-        weights = Weights.of(self.plan.settings.weights, sample_weight, data)
+        weights = Weights.of(self.plan.settings, sample_weight, data)
         table, sample = self.table(data, weights, whole=True), self.solution.margins.sample
-        if sample.weighted and not (weights.names or self.plan.counts) and weights.values is None:
+        if (
+            sample.weighted
+            and not self.plan.counts
+            and weights.column is None
+            and weights.values is None
+        ):
             raise DataError(
                 "The model was fitted with `sample_weight`, so pass it here too. (`project` places "
                 "rows without weights.)"
@@ -322,10 +332,11 @@ def _fitted(placed: Placed) -> dict[str, Array]:
     return {} if placed.fitted is None else {"fitted": placed.fitted}
 
 
-def _place_records(table: Table, name: Name, points: pd.DataFrame) -> Any:
+def _place_records(table: Table, name: Name, points: pd.DataFrame, book: Codebook) -> Any:
     """Each record at the point of its row category."""
     table.settle([name])
-    function = partial(_look_up, name, points)
+    recoding = replace(Recoding.of(book, table), known={name: dict.fromkeys(points.index, 0.0)})
+    function = partial(_look_up, name, points, recoding)
     if isinstance(table, SparkTable):
         return spark.extend(table, list(points.columns), function)
     values = np.vstack([np.empty((0, points.shape[1])), *each(table, [name], function)])
@@ -334,6 +345,6 @@ def _place_records(table: Table, name: Name, points: pd.DataFrame) -> Any:
     return tables.on_axes(values, table.row_labels())
 
 
-def _look_up(name: Name, points: pd.DataFrame, chunk: Chunk) -> Array:
-    coded = Recoding(NO_CODEBOOK, {}, {name: dict.fromkeys(points.index)}).levels(chunk, name)
+def _look_up(name: Name, points: pd.DataFrame, recoding: Recoding, chunk: Chunk) -> Array:
+    coded = recoding.levels(chunk, name)
     return np.asarray(points.reindex([*coded.labels, None]).to_numpy()[clipped(coded)])

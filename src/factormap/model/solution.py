@@ -138,6 +138,15 @@ class Solution:
         residual = max(total - given - explained, 0.0)
         return {"total": total, "given": given, "explained": explained, "residual": residual}
 
+    @property
+    def inertias(self) -> Array:
+        """What each active column gives to the sum of all the eigenvalues."""
+        variances = self.margins.variance[self.columns.active]
+        if self.constraint:
+            given, explained = self.constraint.variances
+            variances = explained if self.constraint.fit else variances - given
+        return np.asarray(self.root**2 * variances * self.inflation)
+
     @cached_property
     def total_inertia(self) -> float:
         """The sum of all the eigenvalues."""

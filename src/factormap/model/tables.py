@@ -1,5 +1,6 @@
 """The tables that all methods share, each written once from the solution."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ from factormap.model.diagram import deviations
 from factormap.model.roles import SHOWN, Role
 from factormap.model.solution import Solution, dimensions
 from factormap.sources.values import unmarked
+
+NO_HEADING = "(no heading)"
 
 
 def variable_index(names: list[Name]) -> pd.Index:
@@ -144,6 +147,17 @@ def eta2(solution: Solution) -> pd.DataFrame:
 
 def variable_contributions(solution: Solution) -> pd.DataFrame:
     return _by_variable(solution, solution.columns.active, solution.axes**2)
+
+
+def heading_contributions(solution: Solution, heading_of: Mapping[Name, str]) -> pd.DataFrame:
+    """Each heading's share of every axis's variance, and of the `total` inertia."""
+    active = solution.columns.active
+    shares = on_axes(solution.axes**2, None).assign(
+        total=solution.inertias / solution.total_inertia
+    )
+    headings = [heading_of.get(name, NO_HEADING) for name in solution.columns.names(active)]
+    order = [own for own in dict.fromkeys([*heading_of.values(), NO_HEADING]) if own in headings]
+    return shares.groupby(pd.Index(headings, name="heading")).sum().loc[order]
 
 
 def rows(

@@ -29,7 +29,7 @@ class _Schema(Table):
         ]
         super().__init__(list(schema.names), types)
         attributes = self._pandas.get("attributes") or {}
-        self.titles, self.codes = (attributes.get(key, {}) for key in ANNOTATIONS)
+        self.titles, self.codes, self.multiple = (attributes.get(key, {}) for key in ANNOTATIONS)
 
     def zone(self, name: Name) -> str | None:
         return getattr(self.schema.field(name).type, "tz", None)

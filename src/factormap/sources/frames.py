@@ -160,7 +160,7 @@ class ReadingNote(str):
 
 class PandasTable(MemoryTable):
     def __init__(self, frame: pd.DataFrame) -> None:
-        self.titles, self.codes = (frame.attrs.get(key, {}) for key in ANNOTATIONS)
+        self.titles, self.codes, self.multiple = (frame.attrs.get(key, {}) for key in ANNOTATIONS)
         self.rows, self._frame = len(frame), frame
         self._dtypes = frame.dtypes.tolist()
         names = frame.columns.tolist()

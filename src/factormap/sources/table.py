@@ -18,8 +18,8 @@ from factormap.sources.values import Type, Values, as_numbers
 
 Result = TypeVar("Result")
 
-ANNOTATIONS = ("variable_labels", "codes")
-"""The keys under which a pandas frame's `attrs` carry a table's `titles` and `codes`."""
+ANNOTATIONS = ("variable_labels", "codes", "multiple")
+"""The keys under which a frame's `attrs` carry a table's `titles`, `codes` and `multiple`."""
 
 CASE_WEIGHT = " (case weight)"
 """Ends the name of a copy of the column by which a file weighs its rows."""
@@ -64,6 +64,8 @@ class Table(ABC):
     """Variable labels."""
     codes: Mapping[Name, Mapping[str, float]] = MappingProxyType({})
     """The number behind each labelled level."""
+    multiple: Mapping[Name, list[Name]] = MappingProxyType({})
+    """The columns of each multiple-response question that its file declares."""
     repeated: Mapping[Name, list[Name]] = MappingProxyType({})
     """The names that several columns had, and what those are now called."""
 
@@ -180,6 +182,8 @@ class Chunk:
     rows: slice
     offset: int
     """The position of the first row in the whole input."""
+    memo: dict[Name, Any] = field(default_factory=dict, compare=False)
+    """What several variables derive from the same columns."""
 
     def __len__(self) -> int:
         return int(self.rows.stop - self.rows.start)

@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from factormap.core.batch import MISSING, Array, Name
-from factormap.core.strings import StringCodes
+from factormap.core.strings import StringCodes, translated
 from factormap.errors import DataError, listing
 from factormap.sources.non_answers import means_no_answer
 
@@ -192,7 +192,11 @@ def as_levels(values: Values, name: Name) -> Coded:
         return Coded(codes, found)
     position = {level: code for code, level in enumerate(distinct)}
     recode = np.array([position.get(level, -1) for level in [*found, MISSING]], np.int32)
-    return Coded(recode[clipped(coded)], list(distinct))
+    if codes.itemsize > 1 or len(codes) < MANY_STRINGS or len(found) > 127:
+        return Coded(recode[clipped(coded)], list(distinct))
+    table = np.full(256, -1, np.int8)  # a byte beyond the labels is a gap
+    table[: len(recode)] = recode
+    return Coded(translated(codes.view(np.uint8), table), list(distinct))
 
 
 def renamed(coded: Coded, rename: Callable[[str], str]) -> Coded:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from factormap.cluster.clustering import Classified
+from factormap.coding.settings import Settings
 from factormap.coding.weights import Weights
 from factormap.core.batch import MISSING, Array, Name
 from factormap.core.projection import Surprises
@@ -48,8 +49,8 @@ class RowCloud:
     ) -> Self:
         """With `grouped`, a numeric `color` makes groups however many values it has."""
         plan, placing = model.plan, model.rows
-        column = plan.settings.weights if plan.settings.weights in table.types else None
-        weights = Weights.of(column, sample_weight, table)
+        own = fitted and table.types.keys() >= {*Weights.of(plan.settings, None, table).names}
+        weights = Weights.of(plan.settings if own else Settings(True, True), sample_weight, table)
         if model.method.own_rows_only and fitted:
             placing.check(table, sample_weight)
         table = placing.table(table, weights)

@@ -16,7 +16,7 @@ from factormap.model import tables
 from factormap.model.cloud import Cloud
 from factormap.model.model import Model
 from factormap.model.placing import Placer
-from factormap.model.roles import Role, ordered_levels
+from factormap.model.roles import Role
 from factormap.sources.folding import fold
 from factormap.sources.table import Chunk, Table
 from factormap.sources.values import Coded, clipped
@@ -137,7 +137,7 @@ def _classes(values: pd.Series) -> pd.Categorical:
 def _coloured(model: Model, name: Name, values: pd.Series) -> pd.Categorical:
     if values.dtype.kind in "iuf":
         return _classes(values)
-    order = ordered_levels(model.plan, name, list(values.unique()))
+    order = model.plan.ordered(name, list(values.unique()))
     return pd.Categorical(values, order, ordered=name in model.plan.bins)
 
 
