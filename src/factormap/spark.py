@@ -6,16 +6,15 @@ columns `dim1`, `dim2`, ... and has the ordinary model as `model`.
 
 import base64
 import io
-from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, Self
 
-import numpy as np
 from pyspark.ml import Estimator, Model
 from pyspark.ml.param import Param, Params
 from pyspark.ml.util import DefaultParamsReadable, DefaultParamsWritable
 
 import factormap as fm
 from factormap import storage
+from factormap.arguments import plain
 from factormap.errors import DataError, suggestion
 
 __all__ = ["CA", "FAMD", "MCA", "MFA", "PCA", "FactorModel"]
@@ -46,15 +45,8 @@ class FactorModel(Model, DefaultParamsReadable, DefaultParamsWritable):  # type:
 
 def _plain(value: Any) -> Any:
     """Lists, dictionaries and Python's own scalars, which are all that Spark can save."""
-    if isinstance(value, np.generic):
-        return value.item()
-    if isinstance(value, fm.Codebook):
-        return _plain(value.document())
-    if isinstance(value, Mapping):
-        return {_plain(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, Iterable) and not isinstance(value, str):
-        return [_plain(item) for item in value]
-    return value
+    value = plain(value.document() if isinstance(value, fm.Codebook) else value)
+    return list(value) if isinstance(value, tuple) else value
 
 
 class _Stage(Estimator, DefaultParamsReadable, DefaultParamsWritable):  # type: ignore[misc]
@@ -68,7 +60,7 @@ class _Stage(Estimator, DefaultParamsReadable, DefaultParamsWritable):  # type: 
 
     def __init__(self, n_components: int | None = 5, **arguments: Any) -> None:
         super().__init__()
-        self._setDefault(**_plain(self._method().get_params()))
+        self._setDefault(**self._method().get_params())
         self.setParams(n_components=n_components, **arguments)
 
     def setParams(self, **arguments: Any) -> Self:

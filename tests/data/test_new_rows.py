@@ -120,7 +120,7 @@ def test_a_series_is_matched_by_its_index():
 
 def test_a_scale_is_read_by_its_labels_whatever_their_codes(labelled, tmp_path):
     model = fm.PCA(numeric=list(CODES)).fit(labelled)
-    reversed_labels = dict.fromkeys(CODES, {6 - code: word for code, word in WORDS.items()})
+    reversed_labels = {q: {6 - code: word for code, word in WORDS.items()} for q in CODES}
     pyreadstat.write_sav(6 - CODES, tmp_path / "b.sav", variable_value_labels=reversed_labels)
     assert_close(model.transform(tmp_path / "b.sav"), fm.PCA().fit_transform(CODES))
     with pytest.raises(fm.DataError, match="holds 0.*1 to 5"):
