@@ -79,6 +79,7 @@ def _name(method: Method) -> str:
 def _model(method: str, arguments: dict[str, Any], **parts: Any) -> Model:
     solution, moments = parts["solved"], parts["moments"]
     require(solution or moments, "it has neither axes nor moments")
+    require(not moments or len(moments.cross) <= len(moments.keys), "the products lack columns")
     if solution:
         require(len(solution.axes) == len(solution.columns.active), "the axes lack columns")
         require(0 < solution.count <= len(solution.eigenvalues), "the axes lack eigenvalues")
