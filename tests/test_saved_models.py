@@ -322,12 +322,13 @@ def people():
     return table.assign(hiv=random.choice(["pos", "neg"], 300), town=random.choice([*"abc"], 300))
 
 
-def gives_away(path, table, row, name="income"):
-    """Whether an array has a row's value, or its deviation as a sum or a covariance."""
-    own = table[name][row]
-    sought = np.abs([own, own - table[name].mean(), (own - table[name].mean()) / len(table)])
-    numbers = np.abs(np.concatenate([values.ravel() for values in arrays_of(path).values()]))
-    return np.isclose(numbers[:, None], sought, 1e-5, 0).any()
+def gives_away(path, table, row):
+    """Whether a row's income is in an array, or follows from a sum or a covariance and a shift."""
+    income = table.income
+    numbers = np.concatenate([values.ravel() for values in arrays_of(path).values()])
+    shifts = numbers[np.abs(numbers - income.mean()) < income.std()]
+    rebuilt = np.add.outer([0, *shifts], np.outer(numbers, [1, -1, len(table)]))
+    return np.isclose(rebuilt, income[row], 1e-9, 0).any()
 
 
 @pytest.mark.parametrize("role", ["active", "supplementary"])
