@@ -10,6 +10,7 @@ from benchmarks.harness import JOBS, added_megabytes, seconds
 
 for module in (
     "methods",
+    "constrained",
     "files",
     "ward",
     "interpretation",

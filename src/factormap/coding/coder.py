@@ -179,13 +179,10 @@ class Coder:
         if name in self.plan.bins:
             return self.plan.bins[name].code(self._finite(chunk, name))
         coded = self.recoding.levels(chunk, name)
-        plan, known = self.plan, self.recoding.known.get(name)
-        covariate, policy = name in plan.covariates.categoricals, plan.settings.missing
-        if covariate and known is not None and not self.fitting:  # a new class has no mean
-            coded = renamed(coded, lambda level: level if level in known else MISSING)
+        plan, policy = self.plan, self.plan.settings.missing
         if policy == "category" or name in plan.supplementary.categoricals:
             return coded
-        if policy == "auto" and not covariate:
+        if policy == "auto" and name not in plan.covariates.categoricals:
             return coded
         return renamed(coded, lambda level: MISSING if is_gap(level) else level)
 
@@ -207,8 +204,6 @@ class Coder:
         if plan.settings.missing in ("drop", "error"):
             described = set(plan.supplementary.names)
             gaps = {name: rows for name, rows in block.missing().items() if name not in described}
-        elif plan.covariates.names:
-            gaps = self._covariate_gaps(block)
         if ignored is not None:
             gaps = {name: left for name, mask in gaps.items() if (left := mask & ~ignored).any()}
         if gaps and plan.settings.missing == "error":
@@ -218,22 +213,26 @@ class Coder:
                 f'{chunk.offset + mask.argmax() + 1:,}, and missing="error". Fill them in, or '
                 "choose another value of `missing`."
             )
+        if plan.covariates.names:
+            gaps |= self.covariate_gaps(block)
         if totals is not None:
             empty = None if totals.all() else totals == 0
         else:
             empty = self.unreadable(block)
         return Reading(block, totals, gaps, empty, ignored)
 
-    def _covariate_gaps(self, block: Block) -> dict[Name, Array]:
-        """Neither a mean nor a passive level can stand in for these."""
-        covariates, known = self.plan.covariates, self.recoding.known
-        wanted = covariates.names
+    def covariate_gaps(self, block: Block) -> dict[Name, Array]:
+        """The rows with a gap or a new level: no mean and no passive level can stand in for it."""
+        own = block.select(self.plan.covariates.names)
+        gaps = own.missing()
         if self.plan.settings.missing == "category":
-            unseen = [] if self.fitting else [n for n in known if MISSING not in known[n]]
-            wanted = covariates.numbers + [
-                name for name in covariates.categoricals if name in unseen
-            ]
-        return block.select(wanted).missing()
+            gaps = {name: rows for name, rows in gaps.items() if name not in own.levels}
+        for codes, (name, levels) in zip(own.codes, own.levels.items(), strict=True):
+            known = None if self.fitting else self.recoding.known.get(name)
+            new = [level not in known for level in levels] if known else []
+            if any(new) and (rows := np.array(new)[codes]).any():
+                gaps[name] = rows
+        return gaps
 
     def unreadable(self, block: Block) -> Array | None:
         """The rows in which every active variable is blank, or has a level never seen."""
@@ -296,7 +295,8 @@ class Coder:
             others, described = self.block(chunk, plan.supplementary), []
         crossed = reading.block
         kept, weights, left_out = self.kept(chunk, reading)
-        self._check_covariates(reading, left_out, chunk.offset)
+        if reading.gaps and plan.settings.missing != "drop":
+            self._refuse_gaps(chunk, reading)
         if plan.counts and others.names:
             others, _ = counts.as_profiles(others, plan, reading.totals, chunk.offset, kept)
         if kept is not None:
@@ -308,14 +308,18 @@ class Coder:
                 raise undeclared(column)
         return Batch(crossed, others, weights, left_out, described + plan.covariates.names)
 
-    def _check_covariates(self, reading: Reading, left_out: dict[str, int], offset: int) -> None:
-        for name, mask in reading.gaps.items() if self.plan.settings.missing != "drop" else ():
-            if left_out.get(INCOMPLETE):
-                role = "given" if name in self.plan.settings.given else "explanatory"
+    def _refuse_gaps(self, chunk: Chunk, reading: Reading) -> None:
+        """Those of the explanatory and given columns, in the rows that a fit would use."""
+        settings, used = self.plan.settings, self.kept(chunk, reading._replace(gaps={}))[0]
+        for name, rows in reading.gaps.items():
+            if (rows := rows if used is None else rows & used).any():
+                role = "given" if name in settings.given else "explanatory"
+                ways = ' with missing="drop"'
+                ways += '; missing="category" makes them a class' * (name in reading.block.levels)
                 raise DataError(
                     f"The {role} column {name!r} has missing values, first in row "
-                    f"{offset + mask.argmax() + 1:,}. Fill them in, or leave those rows out"
-                    + ("." if self.plan.settings.counts else ' with missing="drop".')
+                    f"{chunk.offset + rows.argmax() + 1:,}. Fill them in, or leave those rows "
+                    f"out{ways * (not settings.counts)}."
                 )
 
     def _doubt_roles(self, chunk: Chunk, block: Block) -> None:

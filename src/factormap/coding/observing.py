@@ -89,7 +89,7 @@ def observe(
 ) -> Observed:
     """Read a whole table. The variables of a plan that was `fitted` on it are read as they were."""
     settings = table.on_trust(partial(resolved, settings, table, sample_weight, table.repeatable))
-    if pair := crosstab.crossed_columns(table, settings):
+    if pair := _crossed_columns(table, settings):
         return _observe_records(crosstab.count(table, pair, settings, sample_weight), settings)
     weights = Weights.of(settings, sample_weight, table)
     if table.distributed and settings.missing == "impute":
@@ -122,6 +122,17 @@ def observe(
         return table.distributed or lost or isinstance(error, MisjudgedError)
 
     return table.on_trust(partial(attempt, True), partial(attempt, False), doubted)
+
+
+def _crossed_columns(table: Table, settings: Settings) -> tuple[Name, Name] | None:
+    pair = crosstab.crossed_columns(table, settings)
+    if pair and (covariates := settings.explanatory + settings.given):
+        raise DataError(
+            f"This CA counts {pair[0]!r} against {pair[1]!r}, so its rows are levels, which have "
+            f"no value of {listing(covariates)}. Give a table of counts with the `explanatory` and "
+            "`given` columns beside it, or use an MCA."
+        )
+    return pair
 
 
 def _observe_records(counts: Crosstab, settings: Settings) -> Observed:
@@ -160,9 +171,7 @@ def add_batch(
     crossing = known and known.crossing
     if known is None or crossing:
         settings = resolved(settings, table, sample_weight, whole=False)
-    pair = (
-        crossing.names if crossing else None if known else crosstab.crossed_columns(table, settings)
-    )
+    pair = crossing.names if crossing else None if known else _crossed_columns(table, settings)
     if pair:
         counts = crosstab.count(table, pair, settings, sample_weight)
         declared = [table.declared_levels(name) or [] for name in pair]

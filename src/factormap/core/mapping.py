@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from factormap.core import solver
 from factormap.core.batch import Array, Name
 from factormap.core.covariance import Covariance, Spectrum
 from factormap.core.moments import MOST_CROSSED
@@ -65,13 +66,33 @@ class MappedCovariance(Covariance):
         return np.asarray(square + self.block(columns, columns) if self._map.keeps else square)
 
     def spectrum(self, columns: Array, root: Array, noise: Array, count: int | None) -> Spectrum:
-        if len(columns) <= FEW or (self._map.keeps and not count and len(columns) <= MOST_CROSSED):
+        through, matrix = self._map.columns, self._map.matrix
+        if not self._map.keeps:
+            return self._by_factor(root, noise[columns] * root**2)
+        noise, rows = noise.copy(), self.margins.sample.rows
+        noise[columns] += noise[through] @ matrix**2  # what is subtracted brings its own rounding
+        left = self.margins.variance[columns] + (matrix * self._table.block(through, columns)).sum(
+            0
+        )
+        if not (left > noise[columns]).any():
+            return Spectrum(np.empty(0), np.empty((len(columns), 0)))
+        if len(columns) <= (FEW if count else MOST_CROSSED):
             return super().spectrum(columns, root, noise, count)
-        if not self._map.keeps:  # there are no more axes than columns of W
-            return self._by_lanczos(columns, root, noise, len(self._map.columns) + 1)
-        if count is None:
+        if count is None and rows > FEW:
             raise DataError(
                 f"{len(columns):,} columns have too many axes to keep them all. Give a number in "
                 "`n_components`."
             )
-        return self._by_lanczos(columns, root, noise, count)
+        return self._by_lanczos(columns, root, noise, count or rows)
+
+    def _by_factor(self, root: Array, noise: Array) -> Spectrum:
+        """With W's covariances as L Lᵀ, the images have the factor Mᵀ L, however many they are."""
+        own = self._table.block(self._map.columns, self._map.columns)
+        factor = (self._map.matrix * root).T @ solver.cholesky(own, solver.EPSILON * own.diagonal())
+        if solver.graded(np.square(factor).sum(axis=1), noise):
+            values, vectors = solver.of_factor(factor)
+        else:
+            vectors, roots, _ = np.linalg.svd(factor, full_matrices=False)
+            values = roots**2
+        real = values > noise @ vectors**2
+        return Spectrum(values[real], vectors[:, real])

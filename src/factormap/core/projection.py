@@ -13,6 +13,7 @@ from factormap.core.imputation import Imputer
 from factormap.core.indicators import Indicators
 from factormap.core.mapping import LinearMap
 from factormap.core.parts import FAR, shifted_sparse
+from factormap.core.solver import EPSILON
 
 
 @dataclass
@@ -21,11 +22,13 @@ class Surprises:
 
     filled: dict[Name, int] = field(default_factory=dict)
     unknown: dict[Key, int] = field(default_factory=dict)
-
     empty_rows: int = 0
+    unfitted: dict[Key, None] = field(default_factory=dict)
+    """The gaps and new levels of explanatory and given columns, which nothing can make up for."""
 
     def absorb(self, other: "Surprises") -> None:
         self.empty_rows += other.empty_rows
+        self.unfitted |= other.unfitted
         for name, count in other.filled.items():
             self.filled[name] = self.filled.get(name, 0) + count
         for key, count in other.unknown.items():
@@ -181,7 +184,9 @@ class ResidualProjection:
         out[:, :count] = values[:, :count] + moves[:, :count]
         if distances:
             before, moved = values[:, count:-1], moves[:, count:]
-            out[:, -1] = values[:, -1] + np.einsum("ij,ij->i", 2 * before + moved, moved)
+            left = values[:, -1] + np.einsum("ij,ij->i", 2 * before + moved, moved)
+            # A row that is its own fit, as in a class of one, keeps only that sum's rounding.
+            out[:, -1] = np.where(left > 64 * EPSILON * values[:, -1], left, 0.0)
         return surprises
 
 

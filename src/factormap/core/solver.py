@@ -31,7 +31,7 @@ def decompose(
     if not (variances > noise).any():
         return np.empty(0), np.empty((len(matrix), 0))
     if by_columns and graded(variances, noise):
-        return of_factor(_cholesky(matrix, noise))
+        return of_factor(cholesky(matrix, noise))
     if count is not None and len(matrix) > max(64, 4 * count):
         return _first_vectors(matrix, noise.max(), count)
     values, vectors = np.linalg.eigh(matrix)
@@ -63,7 +63,7 @@ def _first_vectors(matrix: Array, noise: float, count: int) -> tuple[Array, Arra
     return values, vectors
 
 
-def _cholesky(matrix: Array, noise: Array) -> Array:
+def cholesky(matrix: Array, noise: Array) -> Array:
     """A factor of the matrix. A column adds to the rank if the others leave it more than noise."""
     at = np.flatnonzero(matrix.diagonal() > noise)
     units = np.sqrt(noise[at])

@@ -10,6 +10,7 @@ import pandas as pd
 from factormap.coding.settings import Settings, grouped
 from factormap.core.batch import Array, Name
 from factormap.core.covariance import Spectrum
+from factormap.core.mapping import MappedCovariance
 from factormap.errors import note, plural
 from factormap.model import tables
 from factormap.model.cloud import Cloud
@@ -104,7 +105,9 @@ class MultipleFactor(Method):
         whole = _having(fit, Role.ACTIVE) / fit.solution.variances[0]
         mixes = np.vstack([np.eye(len(whole)), whole])
         names = tables.variable_index([*_groups(fit), "MFA"]).rename("group")
-        return pd.DataFrame(mixes @ _links(fit).lg @ mixes.T, names, names)
+        lg = pd.DataFrame(mixes @ _links(fit).lg @ mixes.T, names, names)
+        # Under a constraint the first eigenvalue is not the whole table's, so cannot scale it.
+        return lg.iloc[:-1, :-1] if fit.solution.constraint else lg
 
     def rv(self, fit: Fit) -> pd.DataFrame:
         """The Lg coefficients, normalised to lie between 0 and 1."""
@@ -178,6 +181,9 @@ def _related(problem: Problem, solution: Solution, separate: dict[Name, Spectrum
     for coefficients in _partial_coefficients(settings, solution).values():
         products = placed.times(columns.active, coefficients)
         variances.append((products[columns.active] * coefficients).sum(axis=0))
+        if fit := solution.constraint and solution.constraint.fit:  # as the categories are placed
+            fitted = MappedCovariance(covariance, fit)
+            products[columns.active] = fitted.times(columns.active, coefficients, columns.active)
         points.append(products[levels] / columns.margins.centre[levels, None])
 
     links = GroupLinks(

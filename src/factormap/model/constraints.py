@@ -12,10 +12,9 @@ import numpy as np
 from factormap.core.batch import Array
 from factormap.core.covariance import Covariance
 from factormap.core.mapping import LinearMap
+from factormap.core.moments import MOST_CROSSED
+from factormap.core.solver import EPSILON
 from factormap.errors import DataError
-
-COLLINEAR = 1e-10
-"""A combination of standardised columns with less variance than this is constant."""
 
 
 @dataclass(frozen=True)
@@ -35,17 +34,22 @@ class Constraint:
 
 
 def constraint(
-    covariance: Covariance, active: Array, explanatory: Array, given: Array
+    covariance: Covariance, active: Array, explanatory: Array, given: Array, noise: Array
 ) -> Constraint:
     both, count = np.append(given, explanatory), len(given)
+    if len(both) > (most := min(MOST_CROSSED, 2 * MOST_CROSSED**2 // len(active))):
+        raise DataError(
+            f"The `explanatory` and `given` columns and categories number {len(both):,}, past the "
+            f"limit of {most:,} for this table. Name fewer, or group their levels."
+        )
     within, across = covariance.block(both, both), covariance.block(both, active)
     standard = np.diag(1 / np.sqrt(covariance.margins.variance[both]))
     # Each basis combines `both` into uncorrelated columns of unit variance.
-    of_given = _orthonormal(standard[:, :count], within)
+    of_given = _orthonormal(standard[:, :count], within, noise[both])
     freed = standard[:, count:] - of_given @ (of_given.T @ within @ standard[:, count:])
-    of_explanatory = _orthonormal(freed, within)
+    of_explanatory = _orthonormal(freed, within, noise[both])
     if explanatory.size and not of_explanatory.size:
-        raise DataError("The `explanatory` columns add nothing to the `given` ones.")
+        raise DataError("The `explanatory` columns add nothing to the `given` ones. Name others.")
 
     taken, explained = of_given.T @ across, of_explanatory.T @ across
     return Constraint(
@@ -56,7 +60,9 @@ def constraint(
     )
 
 
-def _orthonormal(combinations: Array, covariances: Array) -> Array:
+def _orthonormal(combinations: Array, covariances: Array, noise: Array) -> Array:
+    """Collinear columns have combinations that vary only by rounding, and those are left out."""
     values, vectors = np.linalg.eigh(combinations.T @ covariances @ combinations)
-    real = values > COLLINEAR
-    return np.asarray(combinations @ (vectors[:, real] / np.sqrt(values[real])))
+    basis = combinations @ vectors
+    real = values > 16 * EPSILON * values.max(initial=0) + noise @ basis**2
+    return np.asarray(basis[:, real] / np.sqrt(values[real]))

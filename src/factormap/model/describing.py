@@ -28,8 +28,8 @@ def describe(
     coefficients = vectors * root[:, None]
     covariance = as_placed(covariance, constraint)
     # Rows are placed by their own values, which vary more than their fit, and are correlated.
-    own_axes = bool(constraint and constraint.fit)
-    orthogonal = eigen and not own_axes
+    fit = constraint and constraint.fit
+    orthogonal = eigen and not fit
 
     covariances = np.empty((len(margins.keys), vectors.shape[1]))
     # An eigenvector gives these without a product, which would cancel on very small axes.
@@ -37,7 +37,7 @@ def describe(
     if (rest := np.flatnonzero((columns.roles != Role.ACTIVE) | (not orthogonal))).size:
         covariances[rest] = covariance.times(active, coefficients, rest)
     between = np.diag(variances) if orthogonal else coefficients.T @ covariances[active]
-    spreads = between.diagonal().copy() if own_axes else variances
+    spreads = between.diagonal().copy() if fit else variances
 
     lengths = np.outer(np.sqrt(margins.variance), np.sqrt(spreads))
     varying = (lengths > 0) & (margins.variance > problem.noise / 2)[:, None]
@@ -50,6 +50,9 @@ def describe(
         increments = _regress(covariance, columns, scores, correlations, among)
         if (levels := columns.where(*SHOWN, numbers=False)).size:
             norms[levels] = covariance.norms(active, root, levels) / margins.centre[levels] ** 2
+        if fit and (levels := columns.where(Role.ACTIVE, numbers=False)).size:
+            fitted = MappedCovariance(problem.covariance, fit)
+            norms[levels] = fitted.norms(active, root, levels) / margins.centre[levels] ** 2
 
     return Solution(
         columns,

@@ -57,7 +57,8 @@ def solve(problem: Problem, diagram: Diagram, count: int | None) -> Spectrum:
     if mapping := diagram.constraint and diagram.constraint.analysed:
         covariance = MappedCovariance(covariance, mapping)
     spectrum = covariance.spectrum(at, diagram.metric.root(at), problem.noise, count)
-    values = spectrum.values[: margins.sample.rows - 1]
+    given = diagram.constraint.ranks[0] if diagram.constraint else 0
+    values = spectrum.values[: max(margins.sample.rows - 1 - given, 0)]
     if not values.size:
         cause = "the rows do not differ, except by rounding, on"
         if mapping:

@@ -10,7 +10,7 @@ from factormap.errors import Note, warn
 from factormap.model.diagram import Metric, Problem
 from factormap.model.gaps import imputed
 from factormap.model.method import Method
-from factormap.model.notes import class_notes, gap_notes, non_response_notes
+from factormap.model.notes import class_notes, constraint_notes, gap_notes, non_response_notes
 from factormap.model.solution import Solution
 
 
@@ -32,6 +32,7 @@ def analyse(method: Method, observed: Observed, frozen: Solution | None = None) 
         *gap_notes(plan, columns, observed.covariance.margins),
         *remarks,
         *solution.notes,
+        *constraint_notes(solution),
         *non_response_notes(plan, covariance, solution),
     ]
     for line in notes:

@@ -11,7 +11,7 @@ from factormap.coding.settings import Settings
 from factormap.core.batch import Array, Name
 from factormap.core.covariance import Covariance, Margins, MomentCovariance, Spectrum
 from factormap.core.moments import Moments
-from factormap.errors import DataError, Note
+from factormap.errors import DataError, Note, listing
 from factormap.model import tables
 from factormap.model.constraints import constraint
 from factormap.model.describing import describe
@@ -130,7 +130,11 @@ class Method:
     def diagram(self, problem: Problem, metric: Metric | None = None) -> Diagram:
         columns = problem.columns
         sides = columns.active, columns.where(Role.EXPLANATORY), columns.where(Role.GIVEN)
-        found = constraint(problem.covariance, *sides) if any(map(len, sides[1:])) else None
+        if problem.plan.settings.explanatory and not sides[1].size:
+            names = listing(problem.plan.settings.explanatory)
+            raise DataError(f"The `explanatory` columns {names} do not vary. Name others.")
+        constrained = any(map(len, sides[1:]))
+        found = constraint(problem.covariance, *sides, problem.noise) if constrained else None
         return Diagram(columns.active, metric or self.metric(problem), found)
 
     def solution(self, problem: Problem) -> Solution:

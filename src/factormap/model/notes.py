@@ -60,6 +60,17 @@ def gap_notes(plan: Plan, columns: Columns, margins: Margins) -> list[Note]:
     ]
 
 
+def constraint_notes(solution: Solution) -> list[Note]:
+    constraint, rows = solution.constraint, solution.margins.sample.rows
+    if not (constraint and constraint.fit) or sum(constraint.ranks) < rows - 1:
+        return []
+    text = (
+        f"The explanatory columns are enough to fit any table of {rows:,} rows exactly, so they do "
+        "not constrain the axes. Name fewer."
+    )
+    return [Note(text, warns=True)]
+
+
 def non_response_notes(plan: Plan, covariance: Covariance, solution: Solution) -> list[Note]:
     """Name the axes that follow the rows' count of missing answers."""
     columns = solution.columns

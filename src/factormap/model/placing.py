@@ -7,7 +7,7 @@ import pandas as pd
 
 from factormap.coding.coder import Coder
 from factormap.coding.plan import Variables
-from factormap.core.batch import MISSING, Array, Name
+from factormap.core.batch import MISSING, Array, Block, Key, Name
 from factormap.core.projection import AnyProjection, Projection, Surprises
 from factormap.sources.local import each
 from factormap.sources.table import Chunk, Table
@@ -61,12 +61,14 @@ class Placer:
     @property
     def names(self) -> list[Name]:
         index = [] if self.index is None else [self.index]
-        return list(
-            dict.fromkeys(
-                self.coder.plan.settings.columns_of(self.variables.names)
-                + self.coder.weights.names
-                + index
-            )
+        read = self.coder.plan.settings.columns_of((self.variables + self._covariates).names)
+        return list(dict.fromkeys(read + self.coder.weights.names + index))
+
+    @property
+    def _covariates(self) -> Variables:
+        """Those that give the fitted points."""
+        return (
+            Variables(self.fitted.numbers, self.fitted.categoricals) if self.fitted else Variables()
         )
 
     def __call__(self, chunk: Chunk, whole: Array | None = None) -> Placed:
@@ -89,18 +91,24 @@ class Placer:
             new = (key for key in unread if key[1] not in (MISSING, *known.get(key[0], ())))
             surprises.absorb(Surprises({}, dict.fromkeys(new, 1), int(reading.empty.sum())))
         labels = None if self.index is None else _labels(chunk, self.index)
+        surprises.unfitted = self._unfitted(block, reading.gaps)
         fitted = None
         if self.fitted is not None:
-            self.fitted(block, fitted := np.empty((len(chunk), self.fitted.count)))
-            fitted[np.isnan(values[:, 0])] = np.nan
-        return Placed(
-            values,
-            reading.masses(self.coder.weights(chunk)),
-            labels,
-            surprises,
-            fitted,
-            reading.ignored,
-        )
+            own = self.coder.block(chunk, self._covariates)
+            gaps, fitted = self.coder.covariate_gaps(own), np.empty((len(chunk), self.fitted.count))
+            self.fitted(own, fitted)
+            fitted[np.logical_or.reduce([np.isnan(values[:, 0]), *gaps.values()])] = np.nan
+            surprises.unfitted |= self._unfitted(own, gaps)
+        masses = reading.masses(self.coder.weights(chunk))
+        return Placed(values, masses, labels, surprises, fitted, reading.ignored)
+
+    def _unfitted(self, block: Block, gaps: dict[Name, Array]) -> dict[Key, None]:
+        return {
+            (name, level): None
+            for name, rows in gaps.items()
+            if name in self.coder.plan.covariates.names
+            for level in block.select([name]).take(rows).compacted().levels.get(name, [MISSING])
+        }
 
     def sums(self, chunk: Chunk) -> Array:
         return self(chunk).sums()

@@ -15,7 +15,7 @@ from factormap.coding.weights import row_notes
 from factormap.core.batch import MISSING, Array, Key, Name
 from factormap.core.covariance import Margins
 from factormap.errors import DataError, Note, listing, near, note, suggestion
-from factormap.sources.values import NUMBER, is_gap, unmarked
+from factormap.sources.values import NUMBER, is_gap, natural_key, unmarked
 
 
 class Role(IntEnum):
@@ -94,10 +94,6 @@ def assign_roles(plan: Plan, margins: Margins) -> tuple[Columns, list[Note]]:
     if not (roles == Role.ACTIVE).any():
         reasons = " ".join(line.text for line in notes) or "Every category is passive."
         raise DataError(f"Nothing is left to analyse. {reasons}")
-    if plan.settings.explanatory and not (roles == Role.EXPLANATORY).any():
-        raise DataError(
-            f"The `explanatory` columns {listing(plan.settings.explanatory)} do not vary."
-        )
     return Columns(margins, roles, np.concatenate([numbers, levels])), notes
 
 

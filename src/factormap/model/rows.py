@@ -1,7 +1,7 @@
 """Rows on the axes of a fitted model, and a word on whatever had to be made up for them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial, wraps
 from operator import add, attrgetter
@@ -20,7 +20,7 @@ from factormap.coding.recoding import Recoding
 from factormap.coding.resolving import resolved
 from factormap.coding.settings import Settings
 from factormap.coding.weights import Weights
-from factormap.core.batch import MISSING, Array, Name
+from factormap.core.batch import MISSING, Array, Key, Name
 from factormap.core.projection import Surprises
 from factormap.errors import DataError, listing, note, plural, warn
 from factormap.inputs import as_table
@@ -218,11 +218,9 @@ class Rows:
 
     def _with_fit(self, placer: Placer, table: Table) -> Placer:
         """With the rows' fitted points, if the table has the explanatory columns."""
-        explanatory = self.plan.covariates.among(self.plan.settings.explanatory)
-        if not explanatory.names or not table.types.keys() >= set(explanatory.names):
+        if not table.types.keys() >= set(self.solution.columns.variables(Role.EXPLANATORY)):
             return placer
-        variables, fitted = placer.variables + explanatory, self.solution.fitted_projection
-        return replace(placer, variables=variables, fitted=fitted)
+        return replace(placer, fitted=self.solution.fitted_projection)
 
     def _spark_cloud(self, table: SparkTable, placer: Placer, active: bool) -> Any:
         """A frame with every table side by side, which also has each as an attribute."""
@@ -264,7 +262,11 @@ class Rows:
                 "The model was fitted with `sample_weight`, so pass it here too. (`project` places "
                 "rows without weights.)"
             )
-        return table, self._with_fit(self.placer(table, weights, True, True), table)
+        placer = self._with_fit(self.placer(table, weights, True, True), table)
+        if self.plan.settings.missing == "drop":  # a gap in these kept a row out of the fit too
+            variables = self.plan.active + self.plan.covariates.among(table.types)
+            placer = replace(placer, variables=variables)
+        return table, placer
 
     @_on_trust
     def fitted(self, data: Any, sample_weight: Any) -> tuple[Placed, Array]:
@@ -311,14 +313,12 @@ class Rows:
         if surprises.filled and not fitted:
             counts = {name: f"{count:,}" for name, count in surprises.filled.items()}
             warn(note(FILLED[self.solution.imputer is not None], counts).text)
-        unknown = defaultdict(list)
-        for name, level in surprises.unknown:
-            unknown[name].append(level)
+        unknown, unfitted = _by_variable(surprises.unknown), _by_variable(surprises.unfitted)
         gaps_are_levels = self.plan.settings.missing == "category"
         refused = {
             name: listing(levels)
-            for name, levels in unknown.items()
-            if gaps_are_levels or levels != [MISSING]
+            for name, levels in (unknown | ({} if fitted else unfitted)).items()
+            if (gaps_are_levels and name in unknown) or levels != [MISSING]
         }
         if refused and self.strict:
             text = note("Levels that the fit did not see", refused).text
@@ -326,6 +326,18 @@ class Rows:
         if unknown:
             levels = {name: listing(levels) for name, levels in unknown.items()}
             warn(note("Levels that the fit did not see are passive", levels).text)
+        if unfitted and not fitted:
+            lead = (
+                "A row with a gap or a new level in these columns has no fit on them, so gave NaN"
+            )
+            warn(note(lead, {name: listing(levels) for name, levels in unfitted.items()}).text)
+
+
+def _by_variable(keys: Iterable[Key]) -> dict[Name, list[str | None]]:
+    levels = defaultdict(list)
+    for name, level in keys:
+        levels[name].append(level)
+    return levels
 
 
 def _fitted(placed: Placed) -> dict[str, Array]:

@@ -107,8 +107,10 @@ def mean_points(solution: Solution, at: Array) -> Array:
 
 
 def barycentres(solution: Solution, at: Array) -> dict[str, Array]:
-    """Categories at the mean point of their rows."""
-    points, floor = mean_points(solution, at), 1e-24 * solution.total_inertia
+    """Categories at the mean point of their rows; those that shape a fit, of the fitted points."""
+    spreads = np.where(solution.shaping[at, None], solution.variances, solution.spreads)
+    points = solution.with_scores[at] * np.sqrt(spreads) / solution.margins.centre[at, None]
+    floor = 1e-24 * solution.total_inertia
     norms = np.where(solution.norms[at] > floor, solution.norms[at], 0.0)
     return {"coordinates": points, "cos2": ratio(points**2, norms[:, None])}
 
