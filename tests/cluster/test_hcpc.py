@@ -160,7 +160,8 @@ def test_weighted_records():
     table, w = survey(), weights()
     counts = pd.crosstab(table.q3, table.q2, w, aggfunc="sum").fillna(0)
     model = fm.HCPC(fm.CA(cross=["q3", "q2"]), 2).fit(table, sample_weight=w)
-    expected = fm.HCPC(fm.CA(), 2).fit(counts)
+    size = model.model_.chi2_["statistic"] / model.model_.total_inertia_
+    expected = fm.HCPC(fm.CA(base=size), 2).fit(counts)
     assert_close(model.describe(table, w).categories, expected.describe(counts).categories)
     assert_close(fm.variances(model.model_, table, model, w).means, expected.centers_)
     errors = fm.bootstrap(model.model_, table, 9, sample_weight=w).eigenvalues

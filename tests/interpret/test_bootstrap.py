@@ -13,7 +13,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::factormap.DataWarning")
 
 def test_replicates_surround_the_models_own_points(method):
     table, w = method.gappy(rows=2000), weights(2000)
-    model = method.make(table, 2).fit(table, sample_weight=w).flipped("dim1")
+    base = {"base": w @ method.table(2000).sum(axis=1)} if method.name == "CA" else {}
+    model = method.make(table, 2, **base).fit(table, sample_weight=w).flipped("dim1")
     found = fm.bootstrap(model, table, 60, sample_weight=w)
     assert_close(
         found.coordinates.loc["region"], model.supplementary_categories_.coordinates.loc["region"]

@@ -6,6 +6,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from kinds import KINDS
 from playwright.sync_api import expect, sync_playwright
 from support import measurements, survey
 
@@ -79,6 +80,21 @@ def test_every_method_at_phone_width(method, show):
     page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
     expect(figure(page, "Rows").locator(".point")).to_have_count(200)
+
+
+def test_explanatory_columns_stand_out(show):
+    kind = KINDS["CA both"]
+    triplot = figure(show(kind.model, kind.data), "Rows and columns")
+    expect(triplot.locator(".status")).to_contain_text("outline are explanatory")
+    arrow, marks = drawn(triplot, "plot.data.slice(0, 2)")
+    outlined = [
+        text
+        for text, width in zip(marks["hovertext"], marks["marker"]["line"]["width"], strict=True)
+        if width
+    ]
+    assert sorted(text.split("<br>")[0] for text in outlined) == ["A", "B", "C", "D", "dose"]
+    x, y = kind.correlations(kind.table[["dose"]], kind.fitted)[0, :2]
+    assert arrow["y"][1] / arrow["x"][1] == pytest.approx(y / x, 1e-5)
 
 
 def test_controls(show):

@@ -19,6 +19,7 @@ from factormap.coding.planning import no_rows
 from factormap.coding.weights import Weights
 from factormap.core.batch import Array
 from factormap.errors import DataError, plural
+from factormap.interpret.arguments import check_clusters
 from factormap.interpret.grouping import Grouping
 from factormap.interpret.groups import describe_groups
 from factormap.model import tables
@@ -26,7 +27,6 @@ from factormap.model.cloud import Tables
 from factormap.model.model import Model
 from factormap.model.overview import Summarised
 from factormap.model.placing import Placer, place
-from factormap.model.solution import Solution
 from factormap.sources.folding import fold
 from factormap.sources.local import each
 from factormap.sources.table import MemoryTable, Table
@@ -235,18 +235,9 @@ def clustering_of(given: Any, model: Model | None = None) -> Clustering:
     if not isinstance(given, Classified):
         raise DataError(f"`clusters` takes a fitted HCPC; got {type(given).__name__}.")
     found = given.as_clustering()
-    if model is not None and not _same_axes(model.solution, found.model.solution):
-        raise DataError("The clusters were made on other axes. Fit `HCPC(model)` on this model.")
+    if model is not None:
+        check_clusters(model, found.model)
     return found
-
-
-def _same_axes(ours: Solution, theirs: Solution) -> bool:
-    common = slice(min(ours.count, theirs.count))
-    return (
-        len(ours.axes) == len(theirs.axes)
-        and np.allclose(ours.axes[:, common], theirs.axes[:, common], atol=1e-6)
-        and np.allclose(ours.variances[common], theirs.variances[common], 1e-6, 0)
-    )
 
 
 def classify(model: Model, X: Any, sample_weight: Any, choices: Choices) -> Clustering:
@@ -369,4 +360,4 @@ def _too_few(count: int, distinct: int) -> DataError:
 
 
 def _unit(model: Model) -> float:
-    return float(np.sqrt(model.solution.variances[0]))
+    return float(np.sqrt(model.solution.spreads[0]))

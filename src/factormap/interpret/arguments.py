@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from factormap.errors import DataError
 from factormap.model.model import Model
 from factormap.model.solution import Solution
@@ -27,6 +29,27 @@ def testable(model: Model) -> Solution:
             "values does not tell. Fit the CA with `base=`, or on the counts."
         )
     return solution
+
+
+def check_clusters(model: Model, classified: Model) -> None:
+    """Refuse the clusters of a model that places rows otherwise. It may keep more or fewer axes."""
+    ours, theirs = model.solution, classified.solution
+    at, other, common = ours.columns.active, theirs.columns.active, min(ours.count, theirs.count)
+    if not (
+        ours.columns.names(at) == theirs.columns.names(other)
+        and np.allclose(ours.axes[:, :common], theirs.axes[:, :common], atol=1e-6)
+        and np.allclose(ours.variances[:common], theirs.variances[:common], 1e-6, 0)
+        and np.allclose(ours.root, theirs.root, 1e-6, 0)
+        and np.allclose(
+            (ours.margins.mean[at] - theirs.margins.mean[other]) * ours.root,
+            0,
+            atol=1e-6 * math.sqrt(ours.spreads[0]),
+        )
+    ):
+        raise DataError(
+            "The clusters were made on other axes. Fit `HCPC(model)` on this model, or pass their "
+            "`labels_` as groups."
+        )
 
 
 def check_size(size: float) -> None:

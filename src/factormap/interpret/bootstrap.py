@@ -160,7 +160,7 @@ def _resampler(model: Model, table: Table, coder: Coder, seed: int) -> Resample:
         return _dealt(table, coder, seed)
     batch = Batch.stack(list(each(table, coder.names, coder.batch)))
     if coder.plan.settings.counts:
-        return partial(_resample_counts, batch, set(coder.plan.counts))
+        return partial(_resample_counts, batch, set(coder.plan.counts), model.solution.unit)
     return partial(_resample_rows, batch, counted)
 
 
@@ -187,18 +187,23 @@ def _resample_rows(batch: Batch, counted: bool, random: np.random.Generator) -> 
     return summarise(batch.take(np.flatnonzero(drawn), drawn))
 
 
-def _resample_counts(batch: Batch, counts: set[Name], random: np.random.Generator) -> Moments:
-    """Draw each cell of a contingency table from a Poisson law. Measurements stay as they are."""
+def _resample_counts(
+    batch: Batch, counts: set[Name], unit: float, random: np.random.Generator
+) -> Moments:
+    """Draw each cell of a contingency table from a Poisson law. Measurements stay as they are.
+
+    A count stands for `unit` observations, and it is those that are drawn.
+    """
     assert batch.weights is not None
     blocks, totals = [], None
     for block in batch.crossed, batch.others:
         numbers, at = np.array(block.dense(slice(None)), float), [n in counts for n in block.names]
-        cells = random.poisson(numbers[:, at] * batch.weights[:, None])
+        cells = random.poisson(numbers[:, at] * batch.weights[:, None] * unit)
         totals = cells.sum(axis=1) * 1.0 if totals is None else totals
         numbers[:, at] = cells / np.maximum(totals, 1)[:, None]
         blocks.append(replace(block, numbers=numbers))
     assert totals is not None
-    return summarise(Batch(blocks[0], blocks[1]).take(np.flatnonzero(totals), totals))
+    return summarise(Batch(blocks[0], blocks[1]).take(np.flatnonzero(totals), totals / unit))
 
 
 @dataclass

@@ -12,6 +12,8 @@ from factormap.coding.plan import Plan
 from factormap.coding.selecting import check_column, levels_of
 from factormap.core.batch import MISSING, Array, Name
 from factormap.errors import DataError
+from factormap.interpret.arguments import check_clusters
+from factormap.model.model import Model
 from factormap.sources.frames import PandasTable
 from factormap.sources.local import each
 from factormap.sources.table import Chunk, Table, aligned
@@ -35,10 +37,17 @@ class Grouping:
     """The observations that one of those counts stands for."""
 
     @classmethod
-    def of(cls, by: Any, table: Table, plan: Plan | None) -> "Grouping":
-        """`by` is a column, a list of columns, a fitted `HCPC`, or a label for each row."""
+    def of(
+        cls, by: Any, table: Table, model: Model | None = None, plan: Plan | None = None
+    ) -> "Grouping":
+        """`by` is a column, a list of columns, a fitted `HCPC`, or a label for each row.
+
+        Beside a `model`, clusters must be its own. Columns are read by the `plan`.
+        """
         if isinstance(by, Groupable):
-            return by.as_grouping(table)
+            if model is not None:
+                check_clusters(model, by.as_clustering().model)
+            return by.as_clustering().as_grouping(table)
         if isinstance(by, pd.Index | np.ndarray) and by.ndim == 1 and len(by) <= 3:
             by = by.tolist()
         if _names_columns(by, table):
@@ -91,11 +100,18 @@ class Grouping:
         )
 
 
+class Clusters(Protocol):
+    @property
+    def model(self) -> Model: ...
+
+    def as_grouping(self, table: Table) -> Grouping: ...
+
+
 @runtime_checkable
 class Groupable(Protocol):
     """A fitted classification."""
 
-    def as_grouping(self, table: Table) -> Grouping: ...
+    def as_clustering(self) -> Clusters: ...
 
 
 def _is_column(name: Any, table: Table) -> bool:

@@ -87,7 +87,7 @@ def _by_group(
     table: Table, by: Any, settings: Settings, sample_weight: Any, survey: bool
 ) -> tuple[Grouping, Plan, dict[Group, Moments]]:
     table.settle(table.types)
-    grouping = Grouping.of(by, table, None)
+    grouping = Grouping.of(by, table)
     own = [] if grouping.numbered else grouping.columns
     dates = [name for name, kind in table.types.items() if kind in TEMPORAL]
     settings = replace(

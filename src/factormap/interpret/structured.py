@@ -47,7 +47,7 @@ class Subclouds:
     ) -> "Subclouds":
         table, placer = model.rows.weighted(table, sample_weight)
         placer = replace(placer, index=None, distances=False)
-        grouping = Grouping.of(by, table, placer.coder.plan)
+        grouping = Grouping.of(by, table, model, placer.coder.plan)
         function, merge = (
             partial(_sums, placer, grouping, pairs),
             partial(merge_groups, operator.add),

@@ -12,6 +12,9 @@ from factormap.core.batch import MISSING, Key
 from factormap.errors import DataError
 from factormap.model.cloud import Cloud
 from factormap.model.model import Model
+from factormap.model.roles import Role
+from factormap.model.tables import on_axes
+from factormap.present import inertia
 
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#AA4499", "#B8860B", "#332288", "#444444")
 """Okabe and Ito's and Tol's hues for colour-blind readers, all dark enough to print text in."""
@@ -41,6 +44,11 @@ class Map:
     axis_titles: dict[str, str]
     circle: bool = False
 
+    def layer(self, role: str | None = None) -> "Layer":
+        """Its points, or those of one role."""
+        chosen = slice(None) if role is None else self.points["role"] == role
+        return Layer(self.points.loc[chosen], self.inertias.loc[chosen])
+
     def ranked(self, plane: list[str]) -> pd.DataFrame:
         """The points, with their priorities on these axes alone."""
         return self.points.assign(priority=self.inertias[plane].sum(axis=1))
@@ -64,8 +72,9 @@ def axis_titles(model: Model) -> dict[str, str]:
     shares, kind = modified_rates(model), "Benzécri's modified rate "
     if shares is None:
         shares, kind = model.eigenvalues["share"], ""
+    whole = f" of the {inertia.analysed(model)}" if model.solution.constraint else ""
     return {
-        axis: f"Axis {number} ({kind}{share:.1%})"
+        axis: f"Axis {number} ({kind}{share:.1%}{whole})"
         for number, (axis, share) in enumerate(shares.head(model.n_components).items(), 1)
     }
 
@@ -101,7 +110,7 @@ def assembled(title: str, model: Model, layers: list[Layer], circle: bool = Fals
 
 
 def category_map(model: Model) -> Map:
-    """The active, passive and supplementary categories, grouped by variable."""
+    """The categories of every role, grouped by variable."""
     clouds = {
         "active": model.categories,
         "passive": model.passive_categories,
@@ -136,6 +145,17 @@ def column_map(model: Model) -> Map:
     return assembled("Columns", model, layers)
 
 
+def stretch(tips: pd.DataFrame, cloud: pd.DataFrame) -> float:
+    """The round factor that takes the longest of some arrows to the rim of a cloud."""
+    reach = np.quantile(np.linalg.norm(cloud, axis=1), 0.98)
+    return float(f"{reach / (np.linalg.norm(tips, axis=1).max(initial=0) or reach or 1):.2g}")
+
+
+def explanatory_arrows(model: Model, factor: float = 1.0) -> Layer:
+    """The explanatory numbers, at a multiple of their correlations with the fitted points."""
+    return layer(model.explanatory_variables.correlations * factor, "explanatory", "explanatory")
+
+
 def group_map(model: Model) -> Map:
     """The groups of an MFA, by their Lg with the axes."""
     layers = [
@@ -151,8 +171,11 @@ def eta2_map(model: Model) -> Map:
     roles = dict.fromkeys(model.variable_contributions.index, "active")
     roles |= dict.fromkeys(model.plan.settings.explanatory, "explanatory")
     layers = [layer(eta2, [roles.get(name, "supplementary") for name in eta2.index], "categorical")]
-    clouds = _by_role(model, "variables", "numeric variables")
-    layers += [layer(cloud.cos2, role, "numeric") for role, cloud in clouds.items()]
+    for role, cloud in _by_role(model, "variables", "numeric variables").items():
+        # Like η², these are links with the rows' own coordinates, not with their fitted points.
+        at = model.fit.numbers(Role[role.upper()], counts=False)
+        squares = on_axes(model.solution.correlations[at] ** 2, cloud.cos2.index)
+        layers.append(layer(squares, role, "numeric"))
     return assembled("Variables", model, layers)
 
 

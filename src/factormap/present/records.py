@@ -7,6 +7,7 @@ import pandas as pd
 
 from factormap.cluster.clustering import Clustering
 from factormap.model.model import Model
+from factormap.present import inertia
 
 
 def as_json(model: Model, clusters: Clustering | None) -> str:
@@ -17,6 +18,8 @@ def as_json(model: Model, clusters: Clustering | None) -> str:
         "total_inertia": model.total_inertia,
         "eigenvalues": _records(model.eigenvalues.rename_axis("axis")),
     }
+    if model.solution.constraint:
+        document |= {"inertia": model.inertia.to_dict(), "adjusted_r2": inertia.adjusted_r2(model)}
     for name, cloud in model.clouds.items():
         document[name] = {table: _records(getattr(cloud, table)) for table in cloud.tables}
     document["eta2"] = _records(model.eta2)

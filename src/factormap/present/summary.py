@@ -13,6 +13,7 @@ from factormap.cluster.clustering import Clustering
 from factormap.model import overview
 from factormap.model.cloud import Cloud, short
 from factormap.model.model import Model
+from factormap.present import inertia
 
 MOST_AXES, MOST_CLUSTER_AXES, MOST_POINTS = 10, 5, 40
 MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
@@ -26,6 +27,8 @@ MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
 
 def show(model: Model, clusters: Clustering | None, console: Console) -> None:
     console.print(Text(model.headline, style="bold"))
+    if model.solution.constraint:
+        console.print(_inertia(model))
     console.print(_eigenvalues(model.eigenvalues))
     for cloud in model.clouds.values():
         console.print(_points(cloud))
@@ -59,6 +62,15 @@ def _table(title: str, caption: str | None, labels: list[str], numbers: list[str
     return table
 
 
+def _inertia(model: Model) -> Table:
+    adjusted = inertia.adjusted_r2(model)
+    caption = None if adjusted is None else f"Adjusted R²: {adjusted:.1%}"
+    table = _table("Inertia", caption, ["part"], ["inertia", "share"])
+    for part, amount, share in inertia.parts(model).itertuples():
+        table.add_row(part, f"{amount:#.4g}" if amount else "0", f"{share:.1%}")
+    return table
+
+
 def _eigenvalues(frame: pd.DataFrame) -> Table:
     caption = f"First {MOST_AXES} of {len(frame):,} axes" if len(frame) > MOST_AXES else None
     shown = overview.shown_eigenvalues(frame, MOST_AXES)
@@ -83,7 +95,8 @@ def _points(cloud: Cloud) -> Table:
         for measure in measures:
             heading, style = MEASURES[measure]
             headings.append(f"{axis if measure == 'coordinates' else ''}\n{heading}")
-            columns.append([style(value) for value in getattr(cloud, measure)[axis].iloc[shown]])
+            values = getattr(cloud, measure)[axis].iloc[shown]
+            columns.append(["" if np.isnan(value) else style(value) for value in values])
     table = _table(cloud.title, caption, [str(name) for name in index.names], headings)
     for labels, *cells in zip(_labels(index[shown]), *columns, strict=True):
         table.add_row(*map(_printable, labels), *cells)

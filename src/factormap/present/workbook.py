@@ -16,7 +16,7 @@ from factormap.interpret.axes import contribution_table, describe_axes
 from factormap.model.cloud import Cloud, Tables
 from factormap.model.method import UnavailableError
 from factormap.model.model import Fitted, Model, model_of
-from factormap.present import xlsx
+from factormap.present import inertia, xlsx
 from factormap.present.xlsx import MOST_ROWS
 from factormap.sources.table import Table
 
@@ -76,8 +76,12 @@ def _description_sheets(name: str, described: Tables) -> Sheets:
 
 def _model_sheets(model: Model) -> Sheets:
     yield "eigenvalues", model.eigenvalues.rename_axis("axis")
-    if model.solution.constraint:
-        yield "inertia", model.inertia
+    yield "inertia", inertia.parts(model)
+    if (adjusted := inertia.adjusted_r2(model)) is not None:
+        yield (
+            "adjusted r2",
+            pd.Series({"explained": adjusted}, name="adjusted_r2").rename_axis("part"),
+        )
     for name in model.tables[1:]:
         try:
             table = model.table(name)

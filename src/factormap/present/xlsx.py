@@ -12,7 +12,13 @@ from factormap.errors import DataError
 
 MOST_ROWS, MOST_COLUMNS, LONGEST_NAME = 1_048_575, 16_384, 31
 HEADER = {"bold": True, "bottom": 1, "bg_color": "#E8EEF4"}
-SHORT = {"supplementary": "suppl.", "standard": "std", "adjusted": "adj.", "coordinates": "coords"}
+SHORT = {
+    "supplementary": "suppl.",
+    "explanatory": "expl.",
+    "standard": "std",
+    "adjusted": "adj.",
+    "coordinates": "coords",
+}
 
 
 def content(headline: str, notes: list[str], frames: dict[str, pd.DataFrame]) -> memoryview:

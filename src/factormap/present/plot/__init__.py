@@ -9,7 +9,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from factormap.cluster.clustering import Classified, clustering_of
-from factormap.model.model import Fitted, model_of
+from factormap.model.model import Fitted, Model, model_of
 from factormap.present import maps
 from factormap.present.plot.charts import contributions, scree
 from factormap.present.plot.individuals import biplot, clusters, joint_map, partial_rows, rows
@@ -58,12 +58,25 @@ def main_map(
         if flat:
             return dendrogram(clusters)
         return rows(model, X, color=clusters, sample_weight=sample_weight)
+    if flat:
+        return one_axis(_ranked(model))
+    numbers, classes = len(model.explanatory_variables), len(model.explanatory_categories)
+    if "columns" in model.maps or numbers or (classes and len(model.variables)):
+        return biplot(model, X, sample_weight=sample_weight)
+    if not len(model.variables):
+        return categories(model)
+    return eta2(model) if len(model.categories) else correlation_circle(model)
+
+
+def _ranked(model: Model) -> maps.Map:
+    """The active columns, and the explanatory ones beside them."""
+    classes, numbers = maps.category_map(model), maps.explanatory_arrows(model)
     if "columns" in model.maps:
-        if flat:
-            return one_axis(maps.column_map(model))
-        return joint_map(model, X, sample_weight=sample_weight)
-    if len(model.categories) and not len(model.variables):
-        return one_axis(maps.category_map(model)) if flat else categories(model)
-    if len(model.categories):
-        return one_axis(maps.eta2_map(model)) if flat else eta2(model)
-    return one_axis(maps.variable_map(model)) if flat else correlation_circle(model)
+        layers = [maps.column_map(model).layer(), classes.layer("explanatory"), numbers]
+    elif not len(model.categories):
+        layers = [maps.variable_map(model).layer(), classes.layer("explanatory")]
+    elif not len(model.variables):
+        layers = [classes.layer(), numbers]
+    else:
+        return maps.eta2_map(model)
+    return maps.assembled("", model, layers)

@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from factormap.arguments import check_count
 from factormap.model.model import Fitted, model_of
-from factormap.present import maps
+from factormap.present import inertia, maps
 from factormap.present.plot import style
 from factormap.present.plot.style import GREY, PALE, chart, positions
 
@@ -39,7 +39,9 @@ def scree(model: Fitted, axes: Any = (1, 2), ax: Axes | None = None) -> Figure:
         ax.annotate(f"{100 * share:.1f}", (number, share), ha="center", fontsize=7, **above)
     ax.set(xticks=numbers, ymargin=0.1, xlim=(0.3, max(len(first), 3) + 0.7))
     ax.set_xlabel("Axis", fontsize=9)
-    ax.set_ylabel("Share of the inertia" if modified is None else "Rate", fontsize=9)
+    ax.set_ylabel(
+        f"Share of the {inertia.analysed(model)}" if modified is None else "Rate", fontsize=9
+    )
     _in_percent(ax.yaxis)
     if len(first) < len(table):
         style.remark(ax, [f"The first {len(first)} of {len(table):,} axes"])

@@ -117,7 +117,7 @@ class _Colouring:
                 return cls(str(color), number=color)
         elif np.ndim(color) == 1 and not grouped and _gradient(given := pd.Series(color)):
             return cls(str(given.name or ""), values=given.to_numpy(float, na_value=np.nan))
-        grouping = Grouping.of(color, table, plan)
+        grouping = Grouping.of(color, table, model, plan)
         return cls(" × ".join(map(str, grouping.titles)), grouping=grouping)
 
     @property

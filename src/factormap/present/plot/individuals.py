@@ -1,5 +1,6 @@
 """Maps of the rows, alone or with the columns."""
 
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from factormap.arguments import check_choice, check_count
 from factormap.cluster.clustering import Classified, clustering_of
 from factormap.errors import DataError, listing
 from factormap.interpret import structured
-from factormap.model.model import Fitted, model_of
+from factormap.model.model import Fitted, Model, model_of
 from factormap.present import maps
 from factormap.present.maps import PALETTE
 from factormap.present.plot import scatter, style
@@ -82,7 +83,9 @@ def rows(
         what = "Concentration" if kind == "concentration" else f"{100 * level:g}% confidence"
         sheet.notes.append(f"{what} ellipses")
     if isinstance(color, Classified):
-        _draw_means(sheet, clustering_of(color, model).centers.rename(index=str), looks, "Cluster ")
+        centres = clustering_of(color, model).centers.rename(index=str)
+        if set(sheet.plane) <= set(centres):  # the clusters may have been made on fewer axes
+            _draw_means(sheet, centres, looks, "Cluster ")
     elif kind:
         centres = found[["center_x", "center_y"]].set_axis(sheet.plane, axis=1)
         _draw_means(sheet, centres, looks, "")
@@ -110,9 +113,9 @@ def biplot(
     labels: bool | None = None,
     sample_weight: Any = None,
 ) -> Figure:
-    """The rows with the active columns: variables as arrows, and the others as points.
+    """The rows with the active and explanatory columns: numbers as arrows, others as points.
 
-    The arrows are all stretched by one factor, which the figure states. The other arguments are
+    Each kind of arrow is stretched by one factor, which the figure states. The other arguments are
     as in `rows`.
     """
     model = model_of(model)
@@ -122,8 +125,7 @@ def biplot(
     ink = PALETTE[1] if color is None else "#000000"
     if len(model.variables):
         tips = model.variables.coordinates[sheet.plane]
-        reach = np.quantile(np.hypot(*cloud.rows[sheet.plane].to_numpy().T), 0.98)
-        stretch = float(f"{reach / np.hypot(*tips.to_numpy().T).max():.2g}")
+        stretch = maps.stretch(tips, cloud.rows[sheet.plane])
         points = maps.layer(tips * stretch, "active", "variables").points
         sheet.arrows(points, {"variables": (ink, "")}, first=True)
         sheet.notes.append(f"Arrows: the variables' coordinates × {stretch:g}")
@@ -135,8 +137,22 @@ def biplot(
     if "columns" in model.maps:
         points = maps.column_map(model).ranked(sheet.plane)
         sheet.points(points, {"columns": (ink, "^")}, first=len(points) <= MOST_NAMED)
+    _draw_explanatory(sheet, model, cloud.rows[sheet.plane])
     sheet.legend_title = ""  # the legend now holds more than the rows' groups
     return sheet.figure()
+
+
+def _draw_explanatory(sheet: Sheet, model: Model, cloud: pd.DataFrame) -> None:
+    """What makes a biplot a triplot. It is black, as the colours are taken."""
+    if len(model.explanatory_variables):
+        stretch = maps.stretch(model.explanatory_variables.correlations[sheet.plane], cloud)
+        points = maps.explanatory_arrows(model, stretch).points.assign(group="numbers")
+        sheet.arrows(points, {"numbers": ("#000000", "")}, first=True)
+        sheet.notes.append(f"Heavy arrows: the explanatory numbers' correlations × {stretch:g}")
+    if len(model.explanatory_categories):
+        points = maps.category_map(model).ranked(sheet.plane).query("role == 'explanatory'")
+        shapes = zip(points["group"].unique(), cycle("sDP<>"))
+        sheet.points(points, {group: ("#000000", shape) for group, shape in shapes})
 
 
 def joint_map(

@@ -16,7 +16,7 @@ from factormap.core.batch import Array
 from factormap.errors import plural
 from factormap.interpret.structured import check_plane
 from factormap.model.model import Model
-from factormap.present.maps import axis_titles
+from factormap.present.maps import ROLES, axis_titles
 from factormap.present.plot import style
 from factormap.present.plot.labels import Labels, along
 from factormap.present.plot.style import GREY
@@ -25,6 +25,10 @@ MOST_LABELS = 120
 MOST_ARROWS = 200
 MOST_ENTRIES = 30
 MOST_OBSTACLES = 1500
+MOST_FAVOURED = 40
+"""So many explanatory points are labelled first; more would leave no room for the others."""
+OUTLINED = 2.4
+"""The area of an explanatory marker, against the others'."""
 
 Looks = Mapping[Any, tuple[str, str]]
 """Each group's colour and marker."""
@@ -32,6 +36,13 @@ Looks = Mapping[Any, tuple[str, str]]
 
 def looks_of(groups: Iterable[Any]) -> Looks:
     return {group: style.look(i) for i, group in enumerate(dict.fromkeys(groups))}
+
+
+def ranked(points: pd.DataFrame, *by: str) -> pd.DataFrame:
+    """The points from the highest `by` down, after the explanatory ones if these are few."""
+    explanatory = (points["role"] == "explanatory").to_numpy()
+    favoured = points.assign(favoured=explanatory & (explanatory.sum() <= MOST_FAVOURED))
+    return favoured.sort_values(["favoured", *by], ascending=False)
 
 
 class Sheet:
@@ -75,9 +86,11 @@ class Sheet:
 
     def key(self, text: str, colour: str, marker: str = "", role: str = "", line: str = "") -> None:
         """An entry of the legend."""
-        face = _face(colour, role)
+        look = _look(colour, role)
+        size, width = (7, 2) if role == "explanatory" else (5, 1)
+        edge = {"mfc": look["fc"], "mec": look["ec"], "mew": look["lw"]}
         self.entries[text] = Line2D(
-            [], [], color=colour, marker=marker, mfc=face, ms=5, mew=0.8, ls=line, lw=1
+            [], [], color=colour, marker=marker, ms=size, ls=line, lw=width, **edge
         )
 
     def name(self, points: pd.DataFrame, colour: str, first: bool = False) -> None:
@@ -86,13 +99,13 @@ class Sheet:
         self.named.append(wanted.assign(colour=colour, first=first))
 
     def points(self, points: pd.DataFrame, looks: Looks, first: bool = False) -> None:
-        """Labelled markers: full if active, pale if passive, hollow if supplementary."""
+        """Labelled markers: pale if passive, hollow if supplementary, outlined if explanatory."""
         for (group, role), own in points.groupby(["group", "role"], sort=False):
             colour, marker = looks[group]
             x, y = own[self.plane].to_numpy().T
-            size = 24 if len(points) <= 500 else 6
-            face = _face(colour, role)
-            self.ax.scatter(x, y, size, marker=marker, fc=face, ec=colour, lw=0.8, zorder=2.5)
+            size = 24.0 if len(points) <= 500 else 6.0
+            size *= OUTLINED if role == "explanatory" else 1
+            self.ax.scatter(x, y, size, marker=marker, **_look(colour, role))
             self.name(own, colour, first)
             if role == "passive":
                 self.key("passive", GREY, "o", role)
@@ -102,23 +115,23 @@ class Sheet:
             self.entries["passive"] = self.entries.pop("passive")
 
     def arrows(self, points: pd.DataFrame, looks: Looks, first: bool = False) -> None:
-        """Labelled arrows from the origin, dashed if supplementary."""
-        drawn = points["priority"].nlargest(MOST_ARROWS).index
+        """Labelled arrows from the origin, dashed if supplementary and heavy if explanatory."""
+        drawn = ranked(points, "priority").index[:MOST_ARROWS]
         if len(drawn) < len(points):
             self.notes.append(f"Arrows for the {len(drawn)} longest of {len(points):,} variables")
             self.dots(points.drop(drawn)[self.plane].to_numpy())
         for (group, role), own in points.groupby(["group", "role"], sort=False):
-            colour, line = looks[group][0], "-" if role == "active" else "--"
+            colour, line = looks[group][0], "--" if role == "supplementary" else "-"
             tips = own.loc[own.index.isin(drawn), self.plane].dropna().to_numpy()
-            marker = looks[group][1] if len(set(looks) - {"active", "supplementary"}) > 1 else ""
-            head = {"arrowstyle": "-" if marker else "->", "mutation_scale": 9}
-            look: dict[str, Any] = {"color": colour, "lw": 0.8, "ls": line, "zorder": 2.4} | head
+            marker = looks[group][1] if len(set(looks) - set(ROLES)) > 1 else ""
+            head, width = ("-|>", 2) if role == "explanatory" else ("->", 0.8)
+            look: dict[str, Any] = {"color": colour, "lw": width, "ls": line, "zorder": 2.4}
+            look |= {"arrowstyle": "-" if marker else head, "mutation_scale": 9}
             for tip in tips:
                 self.ax.add_artist(FancyArrowPatch((0, 0), tip, shrinkA=0, shrinkB=0, **look))
             if marker:  # in greyscale, only a shape tells the groups apart
-                face = _face(colour, role)
                 x, y = tips.T
-                self.ax.scatter(x, y, 16, marker=marker, fc=face, ec=colour, zorder=2.5)
+                self.ax.scatter(x, y, 20 * width, marker=marker, **_look(colour, role))
             self.ax.update_datalim(tips)
             self.ink.append(along(np.zeros(2), tips, 40).reshape(-1, 2))
             self.name(own, colour, first)
@@ -147,17 +160,26 @@ class Sheet:
         """Add the legend, the notes and the labels."""
         self.ax.autoscale_view()
         telling = self.entries.keys() - {"rows", "active", "columns"}
-        if keyed and (telling or len(self.entries) > 1) and len(self.entries) <= MOST_ENTRIES:
+        if len(self.entries) > MOST_ENTRIES:
+            self._key_explanatory_only()
+        if keyed and self.entries and (telling or len(self.entries) > 1):
             style.legend(self.ax, list(self.entries.items()), self.legend_title)
         style.remark(self.ax, self.notes)
         if not self.named:
             return
-        points = pd.concat(self.named).sort_values(["first", "priority"], ascending=False)
+        points = ranked(pd.concat(self.named), "first", "priority")
         texts = [_text(row) for row in points.head(MOST_LABELS).itertuples()]
         ink = np.vstack(self.ink)
         ink = ink[:: 1 + len(ink) // MOST_OBSTACLES]
         Labels(self.ax, texts, points[self.plane].to_numpy()[:MOST_OBSTACLES], ink, self._tell)
         self._tell(self._wanted)
+
+    def _key_explanatory_only(self) -> None:
+        own = {text: key for text, key in self.entries.items() if text.endswith("(explanatory)")}
+        self.entries, self.legend_title = own, ""
+        if len(own) > MOST_ENTRIES:
+            self.entries = {}
+            self.key("explanatory", GREY, "o", "explanatory")
 
     @property
     def _wanted(self) -> int:
@@ -188,8 +210,12 @@ class Sheet:
         return figure
 
 
-def _face(colour: str, role: str) -> Any:
-    return {"supplementary": "white", "passive": (colour, 0.3)}.get(role, colour)
+def _look(colour: str, role: str) -> dict[str, Any]:
+    """The face and the edge of a marker."""
+    if role == "explanatory":
+        return {"fc": colour, "ec": "black", "lw": 1.3, "zorder": 2.7}
+    face = {"supplementary": "white", "passive": (colour, 0.3)}.get(role, colour)
+    return {"fc": face, "ec": colour, "lw": 0.8, "zorder": 2.5}
 
 
 def _entry(group: str, role: str) -> str:
@@ -201,7 +227,7 @@ def _text(point: Any) -> Text:
         text=style.shortened(point.label),
         color=point.colour,
         fontstyle="italic" if point.role in ("passive", "supplementary") else "normal",
-        fontweight="bold" if point.role == "mean" else "normal",
+        fontweight="bold" if point.role in ("mean", "explanatory") else "normal",
         bbox={"fc": "white", "alpha": 0.7, "lw": 0, "pad": 0.3},  # legible over lines and rows
         horizontalalignment="center",
         verticalalignment="center",

@@ -12,10 +12,11 @@ from factormap.core.batch import MISSING
 from factormap.errors import DataError, suggestion
 from factormap.interpret.bootstrap import Bootstrap
 from factormap.model.model import Fitted, Model, model_of
+from factormap.model.roles import SHOWN, Role
 from factormap.present import maps
 from factormap.present.maps import Map
 from factormap.present.plot import style
-from factormap.present.plot.sheet import Looks, Sheet, looks_of
+from factormap.present.plot.sheet import Looks, Sheet, looks_of, ranked
 
 MOST_PANELS = 36
 MOST_RANKED = 40
@@ -159,9 +160,8 @@ def bootstrap(
     if numeric[shown].any() and not numeric[shown].all():
         raise DataError("Categories and numeric `variables` are on different scales. Choose one.")
     sheet, own = Sheet.of(model, axes, ax), result.coordinates[shown]
-    active = [name in model.variable_contributions.index for name, _ in own.index]
-    roles = np.where(active, "active", "supplementary").astype(object)
-    roles[own.index.isin(model.passive_categories.counts.index)] = "passive"
+    columns = model.solution.columns
+    roles = [Role(role).name.lower() for role in columns.roles[columns.where(*SHOWN)][shown]]
     are_numbers = numeric[shown].all()
     labels = names[shown].tolist() if are_numbers else maps.category_labels(own.index)
     kinds = roles if are_numbers else names[shown].tolist()
@@ -180,7 +180,7 @@ def bootstrap(
 
 def one_axis(found: Map) -> Figure:
     """The points of a map, ranked along its only axis."""
-    points = found.points.nlargest(MOST_RANKED, "priority").sort_index()
+    points = ranked(found.points, "priority").head(MOST_RANKED).sort_index()
     points = points.assign(rank=points["dim1"].rank(method="first"))
     titles = {"dim1": found.axis_titles["dim1"], "rank": ""}
     sheet = Sheet(titles, None, height=2 + 0.18 * len(points))

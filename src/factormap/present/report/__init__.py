@@ -74,6 +74,7 @@ def _page(
         kept=model.n_components,
         most_axes=MOST_AXES,
         variables=listings.variables(model),
+        parts=listings.parts(model),
         eigenvalues=listings.eigenvalues(model),
         axes=listings.axes(model, rows),
         tables=listings.points(model, rows),

@@ -9,7 +9,7 @@ import pandas as pd
 from factormap.core.batch import Array
 from factormap.errors import plural
 from factormap.model.model import Model
-from factormap.present import maps
+from factormap.present import inertia, maps
 from factormap.present.maps import Map
 from factormap.present.report.rows import MOST_AXES, ShownRows
 from factormap.present.report.wording import titled
@@ -34,7 +34,10 @@ Figure = dict[str, Any]
 
 def scree(model: Model) -> list[Figure]:
     first = model.eigenvalues.head(MOST_BARS)
-    series = {"share": "Share of inertia", "benzecri_share": "Benzécri's modified rate"}
+    series = {
+        "share": f"Share of {inertia.analysed(model)}",
+        "benzecri_share": "Benzécri's modified rate",
+    }
     return [
         {"name": title, "values": first[name].round(6).tolist()}
         for name, title in series.items()
@@ -47,9 +50,11 @@ def all_maps(model: Model, rows: ShownRows) -> list[Figure]:
     found = []
     for name in model.maps:
         grouped_by, section, note = LAYOUTS[name]
-        own = _counts_map(model, rows) if name == "columns" else maps.MAPS[name](model)
-        worded = model if section == "maps" else None
-        found.append(_labelled(own, grouped_by, worded) | {"section": section, "note": note})
+        if name == "columns":
+            found.append(_counts(model, rows, grouped_by))
+            continue
+        own = _labelled(maps.MAPS[name](model), grouped_by, model if section == "maps" else None)
+        found.append(own | {"section": section, "note": note})
     if not _joint(model, rows) or rows.colourings or rows.clusters is not None:
         found.append(_rows(model, rows))
     return [figure for figure in found if figure["count"]]
@@ -60,15 +65,23 @@ def _joint(model: Model, rows: ShownRows) -> bool:
     return model.plan.settings.counts and rows.named and rows.placed <= MOST_LABELLED_ROWS
 
 
-def _counts_map(model: Model, rows: ShownRows) -> Map:
-    columns = maps.column_map(model)
-    if not _joint(model, rows):
-        return columns
-    layers = [
-        maps.Layer(columns.points, columns.inertias),
-        maps.layer(rows.cloud.coordinates, rows.roles, "rows", rows.masses),
+def _counts(model: Model, rows: ShownRows, grouped_by: str) -> Figure:
+    """The columns of counts, with the rows if they are few, and with what explains them."""
+    title, layers = "Columns", [maps.column_map(model).layer()]
+    if _joint(model, rows):
+        title = "Rows and columns"
+        layers.append(maps.layer(rows.cloud.coordinates, rows.roles, "rows", rows.masses))
+    tips = model.explanatory_variables.correlations.iloc[:, :2]
+    stretch = maps.stretch(tips, pd.concat([own.points[tips.columns] for own in layers]))
+    layers += [
+        maps.category_map(model).layer("explanatory"),
+        maps.explanatory_arrows(model, stretch),
     ]
-    return maps.assembled("Rows and columns", model, layers)
+    figure = _labelled(maps.assembled(title, model, layers), grouped_by, model)
+    if len(tips):
+        note = f"Arrows are the explanatory numbers' correlations × {stretch:g}."
+        figure |= {"arrows": len(tips), "note": note}
+    return figure
 
 
 def _packed(values: Array) -> Figure:
@@ -116,6 +129,7 @@ def _labelled(own: Map, grouped_by: str, model: Model | None = None) -> Figure:
     variables = points["group" if grouped_by == "Variable" else "label"]
     return _figure(own.title, points, own.axis_titles, points["role"]) | {
         "circle": own.circle,
+        "arrows": len(points) * own.circle,  # so many of the last points
         "labels": points["label"].tolist(),
         "details": [wordings.get(name, "") for name in variables],
         "inertias": _on_axes(own.inertias, list(own.axis_titles)),

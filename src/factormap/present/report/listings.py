@@ -12,6 +12,7 @@ from factormap.model.cloud import Cloud
 from factormap.model.model import Model
 from factormap.model.overview import shown_eigenvalues
 from factormap.model.roles import Role
+from factormap.present import inertia
 from factormap.present.maps import axis_titles
 from factormap.present.report.formats import Listing, fixed, listed, percent
 from factormap.present.report.rows import MOST_AXES, ShownRows
@@ -41,6 +42,12 @@ def variables(model: Model) -> Listing:
     frame = pd.DataFrame(rows, columns=["variable", "label", "role", "kind", "group"])
     frame = frame.loc[:, (frame != "").any()]
     return Listing("Variables", list(frame), [], list(frame.itertuples(index=False)))
+
+
+def parts(model: Model) -> Listing | None:
+    table, adjusted = inertia.parts(model), inertia.adjusted_r2(model)
+    title = "Parts of the inertia" + ("" if adjusted is None else f" (adjusted R²: {adjusted:.1%})")
+    return listed(title, table) if len(table) else None
 
 
 def eigenvalues(model: Model) -> Listing:

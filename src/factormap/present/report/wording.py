@@ -7,6 +7,7 @@ from factormap.core.batch import Name
 from factormap.errors import plural
 from factormap.model.model import Model
 from factormap.model.roles import Role
+from factormap.present import inertia
 
 # The table of variables gives the roles, and `ignore` would name columns that were not used.
 ROLE_ARGUMENTS = {
@@ -45,7 +46,7 @@ def statement(model: Model, clusters: Clustering | None) -> str:
     axes = "The first axis accounts" if kept == 1 else f"The first {kept} axes account"
     rate = sums.get("benzecri_share", 0)
     modified = f" ({rate:.1%} by Benzécri's modified rates)" if rate > 0 else ""
-    sentences.append(f"{axes} for {sums['share']:.1%} of the inertia{modified}.")
+    sentences.append(f"{axes} for {sums['share']:.1%} of the {inertia.analysed(model)}{modified}.")
     if clusters is not None:
         used = clusters.model.n_components
         sentences.append(
@@ -67,6 +68,8 @@ def _particulars(model: Model) -> list[str]:
         if count := len(model.solution.columns.variables(role)):
             variables = plural(count, f"{role.name.lower()} variable")
             sentences.append(text.format(variables, parts[part] / parts["total"]))
+    if (adjusted := inertia.adjusted_r2(model)) is not None:
+        sentences.append(f"The adjusted R² is {adjusted:.1%}.")
     return sentences
 
 

@@ -2,6 +2,7 @@
 
 const data = JSON.parse(document.getElementById("figures").textContent);
 const TYPES = { i1: Int8Array, i2: Int16Array, i4: Int32Array, f4: Float32Array };
+const PASSIVE = 1, SUPPLEMENTARY = 2, EXPLANATORY = 3, MOST_FAVOURED = 40;
 
 function unpacked({ type, scale, bytes }) {
   const buffer = Uint8Array.from(atob(bytes), (character) => character.charCodeAt(0)).buffer;
@@ -113,7 +114,12 @@ class FactorMap {
       point.label = this.map.labels[point.i];
       point.priority = plane.reduce((sum, axis) => sum + inertia(axis, point.i), 0);
     }
-    return points.sort((a, b) => b.priority - a.priority);
+    const few = points.filter((point) => this.explains(point)).length <= MOST_FAVOURED;
+    return points.sort((a, b) => few * (this.explains(b) - this.explains(a)) || b.priority - a.priority);
+  }
+
+  explains({ i }) {
+    return this.roles.codes[i] === EXPLANATORY;
   }
 
   hover(i, colouring) {
@@ -135,19 +141,22 @@ class FactorMap {
       x: points.map(({ i }) => this.x[i]), y: points.map(({ i }) => this.y[i]),
       hovertext: points.map(({ i }) => this.hover(i, colouring)),
       marker: {
-        size: small ? 5.5 : 8, opacity: invisible ? 0 : small ? 0.75 : 1,
+        size: points.map((point) => (this.explains(point) ? 13 : small ? 5.5 : 8)),
+        opacity: invisible ? 0 : small ? 0.75 : 1,
         color: points.map((point) => styleOf(point).colour),
-        line: { width: points.map(({ i }) => (this.roles.codes[i] ? 1.5 : 0)) },
-        symbol: points.map((point) => styleOf(point).symbol + ["", "-open-dot", "-open", "-dot"][this.roles.codes[point.i]]),
+        line: { color: "black", width: points.map(({ i }) => [0, 1.5, 1.5, 2][this.roles.codes[i]]) },
+        symbol: points.map((point) => styleOf(point).symbol + ["", "-open-dot", "-open", ""][this.roles.codes[point.i]]),
       },
     };
   }
 
   arrows(points, styleOf) {
-    if (!this.map.circle || this.flat || points.length > MOST_ARROWS) return [];
-    return points.map((point) => {
-      const line = segments([[[0, 0], [this.x[point.i], this.y[point.i]]]], styleOf(point).colour, 1);
-      return { ...line, opacity: 0.5, line: { ...line.line, dash: this.roles.codes[point.i] ? "dot" : "solid" } };
+    const tips = points.filter(({ i }) => i >= this.map.count - this.map.arrows);
+    if (this.flat || tips.length > MOST_ARROWS) return [];
+    return tips.map((point) => {
+      const heavy = this.explains(point), dash = this.roles.codes[point.i] === SUPPLEMENTARY ? "dot" : "solid";
+      const line = segments([[[0, 0], [this.x[point.i], this.y[point.i]]]], styleOf(point).colour, heavy ? 3 : 1);
+      return { ...line, opacity: heavy ? 0.9 : 0.5, line: { ...line.line, dash } };
     });
   }
 
@@ -199,8 +208,9 @@ class FactorMap {
   status(unlabelled, crowded) {
     const roles = new Set(this.roles.codes);
     return [
-      roles.has(2) && "Hollow marks are supplementary.",
-      roles.has(1) && "Dotted marks are passive.",
+      roles.has(EXPLANATORY) && "Large marks with a black outline are explanatory.",
+      roles.has(SUPPLEMENTARY) && "Hollow marks are supplementary.",
+      roles.has(PASSIVE) && "Dotted marks are passive.",
       this.flat && "The model has one axis, so height only keeps the points apart.",
       unlabelled && `Labels hidden for lack of room: ${unlabelled.toLocaleString("en")}. Zoom in to see more.`,
       crowded && `Zoom in to ${MOST_MARKS.toLocaleString("en")} points or fewer to read every one.`,
