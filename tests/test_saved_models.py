@@ -58,7 +58,8 @@ RECIPES = {
 }
 SINCE_2 = {
     "partial_rda": fitted(
-        fm.PCA(explanatory="species", given="sex", codebook=fm.Codebook([-1])), PENGUINS.dropna()
+        fm.PCA(explanatory="species", given="sex", codebook=fm.Codebook(non_answers=[-1])),
+        PENGUINS.dropna(),
     ),
     "withheld": fitted(fm.FAMD(), PENGUINS.dropna()[:147]),
 }
@@ -160,7 +161,7 @@ def test_no_field_is_forgotten(records):
         (own.__name__, f.name) for own in classes for f in fields(own) if (own, f.name) not in saved
     }
     assert left == {
-        *[("Note", "about"), ("Clustering", "source")],
+        *[("Note", "about"), ("Clustering", "source"), ("Codebook", "source")],
         *[("Withheld", "absent"), ("Withheld", "squared")],
     }
 
@@ -248,7 +249,7 @@ def test_names_of_every_kind(reopened):
     ]
     columns = pd.Index(names, dtype=object, tupleize_cols=False)
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(30, len(names))), columns=columns)
-    book = fm.Codebook({name: [-1] for name in names})
+    book = fm.Codebook(non_answers={name: [-1] for name in names})
     model = fm.PCA(active=names, column_weights={"$array": 2}, codebook=book).fit(table)
     opened = reopened(model)
     assert (opened.get_params(), opened.codebook_) == (model.get_params(), book)

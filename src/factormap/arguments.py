@@ -1,5 +1,6 @@
 """Checks of the forms that arguments take."""
 
+import os
 from collections.abc import Iterable
 from numbers import Integral, Real
 from typing import Any
@@ -53,6 +54,8 @@ def plain(value: Any) -> Any:
     """A copy of an argument, in Python's own containers and scalars."""
     if isinstance(value, np.generic) and value.dtype.kind not in "mM":
         return value.item()
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
     if hasattr(value, "items"):
         return {plain(key): plain(item) for key, item in value.items()}
     if isinstance(value, Iterable) and not isinstance(value, str | bytes):

@@ -151,6 +151,7 @@ class Clustering(Summarised):
             categorical=[name for name in variables.categoricals if name not in plan.bins],
             numeric=[*variables.numbers, *variables.among(plan.bins).names],
             codebook=plan.settings.codebook,
+            ignore_rows=plan.settings.supplementary_rows,  # the ignored ones have no cluster
             weights=plan.settings.weights,
             frequency_weights=model.method.frequency_weights and not plan.settings.counts,
             sample_weight=sample_weight,

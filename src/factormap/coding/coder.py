@@ -72,6 +72,13 @@ class Reading(NamedTuple):
         return self.totals if weights is None else self.totals * weights
 
 
+def _among(gaps: dict[Name, Array], ignored: Array | None) -> dict[Name, Array]:
+    """The gaps of the rows that are not `ignored`."""
+    if ignored is None:
+        return gaps
+    return {name: left for name, mask in gaps.items() if (left := mask & ~ignored).any()}
+
+
 @dataclass(frozen=True)
 class Coder:
     plan: Plan
@@ -204,8 +211,7 @@ class Coder:
         if plan.settings.missing in ("drop", "error"):
             described = set(plan.supplementary.names)
             gaps = {name: rows for name, rows in block.missing().items() if name not in described}
-        if ignored is not None:
-            gaps = {name: left for name, mask in gaps.items() if (left := mask & ~ignored).any()}
+        gaps = _among(gaps, ignored)
         if gaps and plan.settings.missing == "error":
             name, mask = next(iter(gaps.items()))
             raise DataError(
@@ -214,7 +220,7 @@ class Coder:
                 "choose another value of `missing`."
             )
         if plan.covariates.names:
-            gaps |= self.covariate_gaps(block)
+            gaps |= _among(self.covariate_gaps(block), ignored)
         if totals is not None:
             empty = None if totals.all() else totals == 0
         else:

@@ -22,6 +22,7 @@ from factormap.sources.values import Type, clipped, is_gap, label, natural_key, 
 
 DENSE_CELLS = 2**22
 CATEGORICAL = (Type.TEXT, Type.CATEGORY, Type.BOOLEAN)
+RECORDS = Settings(True, False)
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class Crosstab:
     """Each cell's Σw²."""
     whole: bool
     """Whether every weight is a whole number, and so a count."""
+    reading: Settings = RECORDS
+    """How the records were read."""
 
     @classmethod
     def of(
@@ -71,9 +74,10 @@ class Crosstab:
             spreads.append(squares[used] @ (total / weights[used] - 1) / max(used.sum() - 1, 1))
         return float(total**2 * self.squares.sum() / (np.prod(spreads) or np.nan))
 
-    def settings(self, of_records: Settings) -> Settings:
+    @property
+    def settings(self) -> Settings:
         """Those of the contingency table."""
-        subset = of_records.subset and [label(level) for level in of_records.subset]
+        subset = self.reading.subset and [label(level) for level in self.reading.subset]
         columns: list[Name] = [*self.levels[1]]
         return Settings(
             True, False, columns, counts=True, tallied=True, subset=subset, base=self.size
@@ -113,8 +117,8 @@ class Crosstab:
         both = [np.append(a.counts, b.counts), np.append(a.squares, b.squares)]
         shape = len(rows), len(columns)
         cells, _, counts, squares = _tallied(down * len(columns) + across, both, shape)
-        incomplete = a.incomplete + b.incomplete
-        return Crosstab(self.names, a.levels, cells, counts, incomplete, squares, a.whole & b.whole)
+        incomplete, whole = a.incomplete + b.incomplete, a.whole & b.whole
+        return Crosstab(self.names, a.levels, cells, counts, incomplete, squares, whole, a.reading)
 
 
 def _tallied(flat: Array, values: list[Array], shape: tuple[int, int]) -> list[Array]:
@@ -199,8 +203,8 @@ def count(
     sample_weight: Any,
     known: Crosstab | None = None,
 ) -> Crosstab:
-    if settings.supplementary or settings.explanatory or settings.given:
-        raise no_further_columns()
+    if further := settings.supplementary + settings.explanatory + settings.given:
+        raise no_further_columns(names, further)
     replace(settings, subset=None).check(table.types)
     for chosen in settings.supplementary_rows, settings.ignore_rows:
         if (
@@ -217,14 +221,17 @@ def count(
     sides = zip(names, known.levels, strict=True) if known else ()
     levels = {name: dict.fromkeys(own, 0.0) for name, own in sides}
     recoding = replace(Recoding.of(settings.codebook, table), known=levels)
-    return table.on_trust(partial(_counted, table, names, weights, recoding))
+    found = table.on_trust(partial(_counted, table, names, weights, recoding))
+    codes = {name: recoding.codes[name] for name in names if name in recoding.codes}
+    book = replace(settings.codebook, codes=codes) if codes else settings.codebook
+    return replace(found, reading=replace(settings, codebook=book))
 
 
-def no_further_columns() -> DataError:
+def no_further_columns(names: tuple[Name, Name], further: list[Name]) -> DataError:
     return DataError(
-        "A CA of two categorical columns takes no `supplementary`, `explanatory` or `given` "
-        "columns. Cross the tables first, with `pandas.crosstab`, and pass their columns side "
-        "by side."
+        f"This CA of two categorical columns counts {names[0]!r} against {names[1]!r}, so its rows "
+        f"are levels, which have no value of {listing(further)}. Give a table of counts with the "
+        "`supplementary`, `explanatory` and `given` columns beside it, or use an MCA."
     )
 
 

@@ -18,6 +18,7 @@ from factormap.coding.kinds import Kind, Profile, inferred_kind
 from factormap.coding.plan import Plan, undeclared
 from factormap.coding.planning import make_plan, no_rows
 from factormap.coding.pooling import pooled
+from factormap.coding.recoding import Recoding
 from factormap.coding.resolving import resolved
 from factormap.coding.settings import Settings
 from factormap.coding.weights import (
@@ -89,8 +90,8 @@ def observe(
 ) -> Observed:
     """Read a whole table. The variables of a plan that was `fitted` on it are read as they were."""
     settings = table.on_trust(partial(resolved, settings, table, sample_weight, table.repeatable))
-    if pair := _crossed_columns(table, settings):
-        return _observe_records(crosstab.count(table, pair, settings, sample_weight), settings)
+    if pair := crosstab.crossed_columns(table, settings):
+        return _observe_records(crosstab.count(table, pair, settings, sample_weight))
     weights = Weights.of(settings, sample_weight, table)
     if table.distributed and settings.missing == "impute":
         raise DataError(
@@ -124,25 +125,14 @@ def observe(
     return table.on_trust(partial(attempt, True), partial(attempt, False), doubted)
 
 
-def _crossed_columns(table: Table, settings: Settings) -> tuple[Name, Name] | None:
-    pair = crosstab.crossed_columns(table, settings)
-    if pair and (covariates := settings.explanatory + settings.given):
-        raise DataError(
-            f"This CA counts {pair[0]!r} against {pair[1]!r}, so its rows are levels, which have "
-            f"no value of {listing(covariates)}. Give a table of counts with the `explanatory` and "
-            "`given` columns beside it, or use an MCA."
-        )
-    return pair
-
-
-def _observe_records(counts: Crosstab, settings: Settings) -> Observed:
+def _observe_records(counts: Crosstab) -> Observed:
     for name, levels in zip(counts.names, counts.levels, strict=True):
         if len(levels) < 2:
             raise DataError(
                 f"A CA needs at least 2 levels of {name!r}, but the complete records with a "
                 f"weight have {listing(levels) if levels else 'none'}."
             )
-    observed = observe(crosstab.as_counts(counts), counts.settings(settings), None)
+    observed = observe(crosstab.as_counts(counts), counts.settings, None)
     return observed._replace(plan=replace(observed.plan, notes=counts.notes), crossing=counts)
 
 
@@ -161,29 +151,34 @@ def supplement(plan: Plan, table: Table, added: list[Name], sample_weight: Any) 
     return observe(table, settings, sample_weight, plan)
 
 
-def add_batch(
-    known: Summary | None, data: Any, settings: Settings, sample_weight: Any, method: str
-) -> Summary | None:
-    """The summary of the rows so far and some more; None if these add nothing."""
-    table = as_table(data, known and known.plan.columns)
-    if table.rows == 0 and (known is None or known.crossing):
+def first_summary(data: Any, settings: Settings, sample_weight: Any) -> Summary | None:
+    """The summary of a first batch; None if it adds nothing."""
+    if (table := as_table(data)).rows == 0:
         return None
-    crossing = known and known.crossing
-    if known is None or crossing:
-        settings = resolved(settings, table, sample_weight, whole=False)
-    pair = crossing.names if crossing else None if known else _crossed_columns(table, settings)
-    if pair:
-        counts = crosstab.count(table, pair, settings, sample_weight)
-        declared = [table.declared_levels(name) or [] for name in pair]
-        counts = crosstab.ordered(crossing.merge(counts) if crossing else counts, declared)
-        if not counts.counts.size:
-            return None
-        plan, moments = first_batch(crosstab.as_counts(counts), counts.settings(settings), None)
-        return Summary(replace(plan, notes=counts.notes), moments, counts)
-    if known is None:
-        return Summary(*first_batch(table, settings, sample_weight))
+    settings = resolved(settings, table, sample_weight, whole=False)
+    if pair := crosstab.crossed_columns(table, settings):
+        return _of_records(crosstab.count(table, pair, settings, sample_weight), table)
+    return Summary(*first_batch(table, settings, sample_weight))
 
-    plan, moments, _ = known
+
+def _of_records(counts: Crosstab, table: Table) -> Summary | None:
+    if not counts.counts.size:
+        return None
+    recoding = Recoding.of(counts.reading.codebook, table)
+    orders = [recoding.order(name, table.declared_levels(name)) or [] for name in counts.names]
+    counts = crosstab.ordered(counts, orders)
+    plan, moments = first_batch(crosstab.as_counts(counts), counts.settings, None)
+    return Summary(replace(plan, notes=counts.notes), moments, counts)
+
+
+def add_batch(known: Summary, data: Any, sample_weight: Any, method: str) -> Summary | None:
+    """The summary of the rows so far and some more; None if these add nothing."""
+    (plan, moments, crossing), table = known, as_table(data, known.plan.columns)
+    if crossing:
+        if table.rows == 0:
+            return None
+        counts = crosstab.count(table, crossing.names, crossing.reading, sample_weight)
+        return _of_records(crossing.merge(counts), table)
     if plan.masses:
         raise DataError("Frequency groups need the whole table, so they cannot take batches.")
     weights = Weights.of(plan.settings, sample_weight, table)

@@ -25,6 +25,8 @@ class Selection:
 
     @classmethod
     def given(cls, argument: str, rows: Any) -> "Selection":
+        if isinstance(rows, Selection):
+            return rows
         if isinstance(rows, Mapping):
             return cls({name: [label(value) for value in names(own)] for name, own in rows.items()})
         labels = names(rows)

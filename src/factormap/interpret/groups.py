@@ -41,6 +41,7 @@ def describe_groups(
     categorical: Any = (),
     numeric: Any = (),
     codebook: Any = None,
+    ignore_rows: Any = None,
     weights: Name | None = None,
     frequency_weights: bool = False,
     sample_weight: Any = None,
@@ -68,7 +69,8 @@ def describe_groups(
     """
     table = as_table(X, reread=True)
     given = {"ignore": ignore, "categorical": categorical, "numeric": numeric, "weights": weights}
-    settings = Settings.of(given | {"active": variables, "codebook": codebook}, True, True)
+    given |= {"active": variables, "codebook": codebook, "ignore_rows": ignore_rows}
+    settings = Settings.of(given, True, True)
     read = partial(_by_group, table, by, settings, sample_weight, not frequency_weights)
     grouping, plan, found = table.on_trust(read)
     if not 2 <= len(groups := grouping.sorted(found)) <= MOST_GROUPS:
@@ -99,7 +101,7 @@ def _by_group(
     settings = resolved(settings, table, sample_weight)
     weights = Weights.of(settings, sample_weight, table)
     coder = Coder.of(make_plan(table, settings, weights, True, not table.distributed), weights)
-    grouping = grouping if grouping.numbered else Grouping.of(by, table, coder.plan)
+    grouping = grouping if grouping.numbered else Grouping.of(by, table, plan=coder.plan)
     function = partial(_group_moments, coder, grouping, survey)
     merge = partial(merge_groups, Moments.merge)
     return grouping, coder.plan, fold(table, coder.names + grouping.columns, function, merge) or {}

@@ -87,14 +87,14 @@ class Model(overview.Summarised):
         sample_weight: Any,
     ) -> "Model | None":
         """The analysis of the rows of a `known` model and some more; None until there are any."""
-        summary, arguments = None, plain(arguments)
-        if known is not None:
-            if known.moments is None:
-                raise no_moments("take further batches")
+        arguments = plain(arguments)
+        if known is None:
+            found = observing.first_summary(X, method.settings(arguments), sample_weight)
+        elif known.moments is None:
+            raise no_moments("take further batches")
+        else:
             summary = observing.Summary(known.plan, known.moments, known.crossing)
-        found = observing.add_batch(
-            summary, X, method.settings(arguments), sample_weight, method.name
-        )
+            found = observing.add_batch(summary, X, sample_weight, method.name)
         return known if found is None else cls(method, arguments, *found)
 
     @cached_property
@@ -118,8 +118,8 @@ class Model(overview.Summarised):
             raise DataError(
                 f"{listing(taken)} cannot be supplementary, being active in this model."
             )
-        if self.rows.counted(table)[0] is not table:
-            raise no_further_columns()
+        if self.crossing and self.rows.counted(table)[0] is not table:
+            raise no_further_columns(self.crossing.names, added)
         grown = not table.named and len(table.names) > len(
             plan.columns
         )  # an array with more columns
@@ -169,8 +169,7 @@ class Model(overview.Summarised):
 
     @cached_property
     def rows(self) -> Rows:
-        records = (self.crossing, self.method.settings(self.arguments)) if self.crossing else None
-        return Rows(self.method, self.fit, records, self.method.unknown == "error")
+        return Rows(self.method, self.fit, self.crossing, self.method.unknown == "error")
 
     @property
     def tables(self) -> list[str]:
@@ -282,11 +281,7 @@ class Model(overview.Summarised):
     def codebook(self) -> Codebook:
         """The codebook in force: the one that was given, over what the file declared."""
         plan = self.plan
-        book = (
-            self.method.settings(self.arguments).codebook
-            if self.crossing
-            else plan.settings.codebook
-        )
+        book = (self.crossing.reading if self.crossing else plan.settings).codebook
         non_answers = dict(book.by_variable)
         for name, levels in plan.orders.items():
             if declared := [

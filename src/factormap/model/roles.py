@@ -14,8 +14,8 @@ from factormap.coding.plan import Plan
 from factormap.coding.weights import row_notes
 from factormap.core.batch import MISSING, Array, Key, Name
 from factormap.core.covariance import Margins
-from factormap.errors import DataError, Note, listing, near, note, suggestion
-from factormap.sources.values import NUMBER, is_gap, natural_key, unmarked
+from factormap.errors import DataError, Note, near, note, suggestion
+from factormap.sources.values import NUMBER, is_gap, unmarked
 
 
 class Role(IntEnum):

@@ -58,8 +58,8 @@ def _on_trust(method: Call) -> Call:
 class Rows:
     method: Method
     fit: Fit
-    records: tuple[Crosstab, Settings] | None
-    """For a CA of two categorical columns, their counts and how they were read."""
+    records: Crosstab | None
+    """For a CA of two categorical columns, their counts."""
     strict: bool
     """Whether a level that the model has never seen is refused."""
 
@@ -76,9 +76,9 @@ class Rows:
     ) -> tuple[Table, Any]:
         """The model's kind of rows, and their weights. Counting records uses their weights up."""
         table = as_table(data, self.plan.columns, reread=reread or self.records is not None)
-        if self.records is None or not set(self.records[0].names) <= table.types.keys():
+        if self.records is None or not set(self.records.names) <= table.types.keys():
             return table, sample_weight
-        known, own = self.records
+        known, own = self.records, self.records.reading
         if not table.types.keys() >= {*Weights.of(own, None, table).names}:
             own = Settings(True, False, codebook=own.codebook)
         settings = resolved(own, table, sample_weight)
@@ -115,10 +115,10 @@ class Rows:
     def coordinates(self, data: Any, fitted: bool = False, as_frame: bool = False) -> Any:
         """In the kind of table that came, or else `as_frame`. A record is at its row category."""
         if self.records is not None:
-            known, data = self.records[0], as_table(data, self.plan.columns, reread=True)
+            known, data = self.records, as_table(data, self.plan.columns, reread=True)
             if known.names[0] in data.types:
                 points = self.supplementary_cloud(crosstab.as_counts(known)).coordinates
-                placed = _place_records(data, known.names[0], points, self.records[1].codebook)
+                placed = _place_records(data, known.names[0], points, known.reading.codebook)
                 return placed if as_frame else data.like(placed)
         return self._coordinates(data, fitted, as_frame)
 

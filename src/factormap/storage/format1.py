@@ -56,6 +56,11 @@ def _analysis(estimator: Tree) -> Tree:
     if crossing:  # weights were counts; the squares of fractional ones are not known
         counts = crossing["counts"]
         crossing |= {"squares": counts * (np.nan if (counts % 1).any() else 1), "whole": True}
+        crossing["reading"] = {"takes_numbers": True, "takes_categories": False}
+        crossing["reading"] |= {
+            "weights": arguments["weights"],
+            "subset": plan["settings"]["subset"],
+        }
     plan["settings"]["tallied"] = bool(crossing)
     return {
         "method": estimator["method"],

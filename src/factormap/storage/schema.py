@@ -17,7 +17,9 @@ from factormap.coding.bins import Bins
 from factormap.coding.codebook import Codebook
 from factormap.coding.crosstab import Crosstab
 from factormap.coding.kinds import Column
+from factormap.coding.multiple import Question
 from factormap.coding.plan import Plan, Variables
+from factormap.coding.selection import Selection
 from factormap.coding.settings import Settings
 from factormap.core.covariance import Margins
 from factormap.core.imputation import Imputer
@@ -96,7 +98,26 @@ NAME, NAMES, TEXTS = VALUE, many(VALUE), many(TEXT)
 TYPE = converted(TEXT, str, Type)
 NOTES = many(record(Note, text=TEXT, warns=FLAG))
 VARIABLES = record(Variables, numbers=NAMES, categoricals=NAMES)
-CODEBOOK = record(Codebook, non_answers=VALUE, scores=VALUE)
+CODEBOOK = record(
+    Codebook,
+    labels=by_name(TEXT),
+    merge=by_name(by_name(TEXTS)),
+    order=by_name(TEXTS),
+    non_answers=VALUE,
+    scores=by_name(by_name(NUMBER)),
+    headings=by_name(NAMES),
+    multiple=by_name(VALUE),
+    codes=by_name(by_name(NUMBER)),
+)
+QUESTION = record(
+    Question,
+    name=NAME,
+    columns=NAMES,
+    separator=optional(TEXT),
+    items=by_name(optional(TEXTS)),
+    non_answers=TEXTS,
+)
+ROWS = record(Selection, levels=by_name(TEXTS), labels=NAMES, index=NAME, positions=many(WHOLE))
 ARGUMENTS = by_name(VALUE, codebook=one_of(codebook=(Codebook, CODEBOOK), value=(object, VALUE)))
 SETTINGS = record(
     Settings,
@@ -124,6 +145,10 @@ SETTINGS = record(
     groups=by_name(NAMES),
     group_types=by_name(TEXT),
     codebook=CODEBOOK,
+    questions=by_name(QUESTION),
+    supplementary_rows=ROWS,
+    ignore_rows=ROWS,
+    pool=FLAG,
     base=optional(NUMBER),
 )
 CODING = record(
@@ -178,6 +203,7 @@ CROSSTAB = record(
     squares=floats("cells"),
     incomplete=WHOLE,
     whole=FLAG,
+    reading=SETTINGS,
 )
 
 # Its axes
