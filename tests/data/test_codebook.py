@@ -104,7 +104,7 @@ def test_the_file_gives_the_same_codebook_and_an_edited_one_is_kept(tmp_path):
         ('[order]\nvote = ["Clinton", "Dol"]', r"line 2 \(order.vote\).*mean 'Dole'"),
         ('[scores.vote]\nDole = "one"', r"line 2 \(scores.vote.Dole\).*number"),
         ('[headings]\nA = ["vote"]\nB = ["vote"]', "line 3.*both 'A' and 'B'"),
-        ('[headings]\nA = ["vote", "partie"]', "line 2.*mean 'party'"),
+        ('[headings]\nA = ["vote", "partu"]', "line 2.*mean 'party'"),
         ('non_answers = ["independant"]', "line 1.*mean 'Independent'"),
         ("[labels]\nvote = Vote", "line 2.*TOML"),
     ],

@@ -188,5 +188,5 @@ def test_two_crossed_columns_say_what_they_lack():
     table = survey().assign(same="x")
     with pytest.raises(fm.DataError, match="2 levels of 'same'.*have 'x'"):
         fm.CA(cross=["same", "q1"]).fit(table)
-    with pytest.raises(fm.DataError, match="pandas.crosstab"):
+    with pytest.raises(fm.DataError, match="no value of 'q3'.*table of counts"):
         fm.CA(cross=["q2", "q1"]).fit(table).with_supplementary(table, ["q3"])

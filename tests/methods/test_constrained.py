@@ -235,7 +235,9 @@ def test_the_command(table, tmp_path):
     table.to_csv(source := tmp_path / "study.csv", index=False)
     roles = ["--explanatory", "z,region", "--given", "g,wave", "--weights", "w"]
     output = tmp_path / "rows.csv"
-    main(["mca", str(source), "--active", ",".join(QUESTIONS), *roles, "--output", str(output)])
+    main(
+        ["mca", str(source), "--active", ",".join(QUESTIONS), *roles, "--coordinates", str(output)]
+    )
     dense = by_least_squares(*coded("MCA", table), table, **BOTH)
     assert_same_axes(pd.read_csv(output).filter(regex="^dim"), dense.own @ dense.axes)
 

@@ -106,12 +106,8 @@ class Coder:
         for name in self.plan.variables.numbers:
             if table.types.get(name) is Type.CATEGORY and name not in self.plan.codes:
                 codes[name] = steps_of(table, name, self.recoding.book) or codes.get(name, {})
-        return replace(
-            self,
-            recoding=replace(self.recoding, codes=codes, known=known),
-            fitting=False,
-            scales=scales,
-        )
+        recoding = replace(self.recoding, codes=codes, known=known, declared=self.plan.orders)
+        return replace(self, recoding=recoding, fitting=False, scales=scales)
 
     def continuing(self, table: Table, moments: Moments) -> "Coder":
         """For a further batch. It may bring new levels, but not the old ones in another type."""

@@ -206,17 +206,14 @@ def count(
     if further := settings.supplementary + settings.explanatory + settings.given:
         raise no_further_columns(names, further)
     replace(settings, subset=None).check(table.types)
-    for chosen in settings.supplementary_rows, settings.ignore_rows:
-        if (
-            chosen.positions
-            or chosen.labels
-            or (chosen is settings.supplementary_rows and chosen.levels.keys() & {*names})
-        ):
-            raise DataError(
-                "A CA of records chooses them by {column: values}, and cannot make a level of "
-                f"{listing(names)} supplementary. Cross the two columns into a table of counts, "
-                "and give that."
-            )
+    chosen = settings.supplementary_rows, settings.ignore_rows
+    crossed = [name for name in names if name in chosen[0].levels]
+    if crossed or any(own.positions or own.labels for own in chosen):
+        raise DataError(
+            "A CA of records chooses them by {column: values}, and cannot make a level of "
+            f"{listing(crossed or names)} supplementary. Cross the two columns into a table of "
+            "counts, and give that."
+        )
     weights = Weights.of(settings, sample_weight, table)
     sides = zip(names, known.levels, strict=True) if known else ()
     levels = {name: dict.fromkeys(own, 0.0) for name, own in sides}

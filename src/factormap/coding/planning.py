@@ -297,7 +297,10 @@ class Planner:
         spelt = read_as[False, Kind.NUMBER] + read_as[False, Kind.CLASSES]
         codes = read_as[True, Kind.CATEGORY]
         weighing = [name for name in [self.settings.weights] if name in weight_columns(self.table)]
+        book, settings = self.settings.codebook, self.settings
+        absent = book.variables - {*self.table.types, *book.multiple, *settings.items, EVERYWHERE}
         lines = [
+            ("In the codebook, but not in the table", sorted(absent, key=str), False),
             ("Labels the rows", [] if index == self.settings.index else [index], False),
             ("Left out, as a survey tool's own columns", self._metadata, False),
             ("Left out, as they choose rows", self._selectors, False),

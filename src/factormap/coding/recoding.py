@@ -1,6 +1,6 @@
 """A column's values as a model means them: by its codebook, its file's codes, and its levels."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
@@ -43,6 +43,8 @@ class Recoding:
     """By the variables that are their items."""
     known: Mapping[Name, Mapping[str, float]] = field(default_factory=dict)
     """The levels of a fitted model and their shares, with which further rows are matched."""
+    declared: Mapping[Name, list[str]] = field(default_factory=dict)
+    """The levels that the fitted table declared, whether its rows had them or not."""
 
     @classmethod
     def of(cls, book: Codebook, table: Table) -> "Recoding":
@@ -164,7 +166,7 @@ class Recoding:
             return as_code if found not in known and as_code in known else found
 
         matched = renamed(coded, match)
-        if self._is_recoded(matched, name, known):
+        if self._is_recoded(matched, name, {*known, *self.declared.get(name, ())}):
             answers = [level for level in self.known[name] if not is_gap(level)]
             new = [level for level in used if match(level) not in known]
             raise DataError(
@@ -187,25 +189,27 @@ class Recoding:
         if not (new and shares):
             return False
         if len(new) == len(counts):
-            return _are_numbers(new) != _are_numbers([*shares]) or (len(new) > 1 and rows >= 10)
+            question = 1 < len(new) <= len(shares) <= 12 and rows >= 10  # not, say, other towns
+            return question or _are_numbers(new) != _are_numbers([*shares])
         rule = self.rule(name)
         lost = sum(
             shares[own] for own in shares.keys() - {rule.get(level, level) for level in counts}
         )
-        return (
-            rows >= 50
-            and lost * rows > 10
-            and min(lost, sum(map(counts.__getitem__, new)) / rows) > 0.03
-        )
+        # Renamed levels keep about their share, and so do the others. A sorted table's do not.
+        gained = sum(map(counts.__getitem__, new)) / rows
+        alike = abs(gained - lost) < 0.2 and min(lost, gained) > 0.03 and lost < 0.85
+        return rows >= 50 and lost * rows > 10 and alike
 
 
 class _Matcher:
     """Finds the one level, if there is one, that is spelt like another but for its form."""
 
     def __init__(self, levels: Collection[str]) -> None:
-        self._levels, keys = levels, {level: _key(level) for level in levels if level != MISSING}
-        uses = Counter(keys.values())
-        self._by_key = {key: level for level, key in keys.items() if uses[key] == 1}
+        alike = defaultdict(list)
+        for level in sorted(set(levels) - {MISSING}, key=is_gap):
+            alike[_key(level)].append(level)
+        self._levels = levels
+        self._by_key = {k: own[0] for k, own in alike.items() if len({*map(unmarked, own)}) == 1}
 
     def nearest(self, level: str) -> str:
         return level if level in self._levels else self._by_key.get(_key(level), level)

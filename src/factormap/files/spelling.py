@@ -126,7 +126,7 @@ class Evidence:
         pairs = [cell for cell in cells if cell and cell[2]]
         if not all(cells) or len({cell[2] for cell in pairs}) < 2 or len(pairs) < 3:
             return None
-        if not all(int(cell[1]) < int(cell[2]) for cell in pairs):
+        if not all(int(cell[1]) < int(cell[2]) <= 20 for cell in pairs):
             return None
         remark = (
             "may be a decimal number, or several answers. Settle it with "
