@@ -11,6 +11,7 @@ from benchmarks.harness import JOBS, added_megabytes, seconds
 for module in (
     "methods",
     "constrained",
+    "codebook",
     "files",
     "ward",
     "interpretation",
@@ -35,7 +36,9 @@ def run(name):
         f"{ours:.3g} s",
         "" if memory is None else f"{memory:,.0f} MB",
         "; ".join(f"{peer} {time:.3g} s" for peer, time in peers.items()),
-        "; ".join(f"{time / ours:,.{int(time < 30 * ours)}f}×" for time in peers.values()),
+        "; ".join(
+            f"{time / ours:,.{(time < 30 * ours) + (time < ours)}f}×" for time in peers.values()
+        ),
         race.target,
     ]
     print(f"| {' | '.join(cells)} |", flush=True)

@@ -161,7 +161,12 @@ def test_no_field_is_forgotten(records):
         (own.__name__, f.name) for own in classes for f in fields(own) if (own, f.name) not in saved
     }
     assert left == {
-        *[("Note", "about"), ("Clustering", "source"), ("Codebook", "source")],
+        *[
+            ("Note", "about"),
+            ("Clustering", "source"),
+            ("Codebook", "source"),
+            ("Codebook", "unordered"),
+        ],
         *[("Withheld", "absent"), ("Withheld", "squared")],
     }
 

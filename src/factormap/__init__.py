@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from factormap.estimators import class_specific as class_specific
     from factormap.files.reader import read as read
     from factormap.files.reader import scan as scan
+    from factormap.interpret.audit import audit as audit
     from factormap.interpret.axes import contribution_table as contribution_table
     from factormap.interpret.axes import describe_axes as describe_axes
     from factormap.interpret.axes import homogeneity as homogeneity
@@ -45,6 +46,7 @@ _HOMES = {
     "MCA": "estimators",
     "MFA": "estimators",
     "PCA": "estimators",
+    "audit": "interpret.audit",
     "bootstrap": "interpret.bootstrap",
     "class_specific": "estimators",
     "contribution_table": "interpret.axes",

@@ -15,6 +15,17 @@ class DataError(ValueError):
     """The data or an argument cannot be analysed; the message says why and what to do."""
 
 
+class DoubtError(DataError):
+    """Two readings of a column are plausible. The audit lists the `finding` and its `remedy`."""
+
+    def __init__(self, finding: str, advice: str = "", **remedy: object) -> None:
+        super().__init__(finding, advice)
+        self.finding, self.remedy = finding, remedy
+
+    def __str__(self) -> str:
+        return " ".join(self.args).strip()
+
+
 class DataWarning(UserWarning):
     """Something in the data was dropped or filled in, or makes an axis suspect."""
 

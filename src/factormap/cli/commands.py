@@ -16,7 +16,7 @@ from cyclopts import App
 import factormap as fm
 from factormap.cli import parsing
 from factormap.cli.messages import tell
-from factormap.cli.options import LAYOUT, FileOptions, Kinds, Names, Passive, Roles, Run
+from factormap.cli.options import LAYOUT, FileOptions, Flag, Kinds, Names, Passive, Roles, Run
 
 app = App(
     name="factormap", help="Geometric data analysis of a table.", version=lambda: fm.__version__
@@ -221,6 +221,70 @@ def transform(
         The .csv or .parquet file to write. By default, CSV goes to standard output.
     """
     _running().place(model, file, layout, coordinates)
+
+
+@app.command
+def codebook(file: Path, /, *, output: Path | None = None, layout: FileOptions = LAYOUT) -> None:
+    """Draft a codebook, to edit and pass to --codebook.
+
+    Parameters
+    ----------
+    file
+        The table.
+    output
+        The .toml file to write. By default, the text goes to standard output.
+    """
+    _running().draft(file, layout, output)
+
+
+@app.command
+def audit(
+    file: Path,
+    /,
+    *,
+    codebook: Path | None = None,
+    active: Names = None,
+    ignore: Names = None,
+    index: str | None = None,
+    weights: str | None = None,
+    ignore_rows: Names = None,
+    min_share: float = 0.05,
+    json: Flag = False,
+    layout: FileOptions = LAYOUT,
+) -> None:
+    """Say what to look at in a survey before a fit, and what settles it.
+
+    Parameters
+    ----------
+    file
+        The table.
+    codebook
+        The .toml file that says how the survey is read.
+    active
+        The columns to look at, as a,b,c or FIRST:LAST. By default, all.
+    ignore
+        Columns to leave out.
+    index
+        The column that labels the rows.
+    weights
+        The column of row weights.
+    ignore_rows
+        Rows to leave out, as COLUMN=VALUE, labels or FIRST:LAST.
+    min_share
+        Categories with a smaller share of the rows are rare.
+    json
+        Print the findings as a list of records.
+    """
+    arguments = {
+        "codebook": codebook,
+        "active": parsing.split(active) or None,
+        "ignore": parsing.split(ignore),
+        "index": index,
+        "weights": weights,
+        "ignore_rows": parsing.rows("--ignore-rows", ignore_rows),
+        "min_share": min_share,
+    }
+    _running().audit(file, layout, arguments, json)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -12,6 +12,7 @@ from rich.console import Console
 
 import factormap as fm
 from factormap import storage
+from factormap.cli import remedies
 from factormap.cli.messages import tell
 from factormap.cli.options import FileOptions, Run
 from factormap.cli.parsing import number, split
@@ -20,7 +21,8 @@ from factormap.cluster.partition import nearest
 from factormap.coding.codebook import EVERYWHERE, Codebook
 from factormap.errors import DataError
 from factormap.files.authorship import CREATOR
-from factormap.files.output import COORDINATES, FIGURE, MODEL, REPORT, WORKBOOK, writing
+from factormap.files.output import CODEBOOK, COORDINATES, FIGURE, MODEL, REPORT, WORKBOOK, writing
+from factormap.interpret.audit import findings
 from factormap.methods import method_of
 from factormap.model.model import Model
 from factormap.present import coordinates, records, summary
@@ -74,6 +76,21 @@ def place(saved: Path, file: Path, layout: FileOptions, output: Path | None) -> 
         drafts = _drafts(stack, {"coordinates": output}, [saved, file])
         frames = _frames(storage.load_result(saved), fm.scan(file, **vars(layout)))
         coordinates.write(frames, drafts.get("coordinates"))
+
+
+def draft(file: Path, layout: FileOptions, output: Path | None) -> None:
+    with ExitStack() as stack:
+        path = output and stack.enter_context(writing(output, CODEBOOK, [file]))
+        book = Codebook.of(fm.scan(file, **vars(layout)))
+        if path:
+            book.save(path)
+        else:  # TOML is UTF-8 on any console
+            sys.stdout.buffer.write(book.toml().encode())
+
+
+def audit(file: Path, layout: FileOptions, arguments: dict[str, Any], as_json: bool) -> None:
+    found = findings(fm.scan(file, **vars(layout)), arguments)
+    print(remedies.as_json(found) if as_json else remedies.as_text(found))
 
 
 def _codebook(run: Run) -> Codebook:

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from factormap.arguments import names
-from factormap.coding.drafting import drafted
 from factormap.core.batch import Name
 from factormap.errors import DataError, suggestion
 from factormap.files.authorship import signed
@@ -69,9 +68,13 @@ class Codebook:
     codes: Any = None
     source: tuple[str, list[str]] | None = field(default=None, compare=False)
     """The name and the lines of the file that it was read from."""
+    unordered: Mapping[Name, list[str]] = field(default_factory=dict, compare=False)
+    """In a draft, the levels that have no order yet. Its file lists them in comments."""
 
     def __post_init__(self) -> None:
         listed = self.non_answers
+        if isinstance(listed, Mapping) and listed.keys() <= {EVERYWHERE}:
+            listed = listed.get(EVERYWHERE)
         vars(self).update(
             labels={_label_key(k): text for k, text in self._each("labels", self._text).items()},
             merge=self._each("merge", self._by_level(self._levels)),
@@ -163,7 +166,9 @@ class Codebook:
     @classmethod
     def of(cls, X: Any) -> "Codebook":
         """Draft a codebook from what a table or its file declares, and what its values suggest."""
-        return cls(**drafted(as_table(X, reread=True)))
+        from factormap.coding.drafting import drafted  # which reads the table as a fit would
+
+        return drafted(as_table(X, reread=True))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Codebook":
@@ -203,10 +208,14 @@ class Codebook:
         return {name: own for name, own in found.items() if own}
 
     def toml(self) -> str:
-        """The text of its file."""
-        import tomli_w
-
-        return tomli_w.dumps(_typed(self.document()))
+        """The text of its file. A comment says how to fill each section in."""
+        document, parts = self.document() | {"non_answers": self.by_variable}, []
+        for name, guide in GUIDES.items():
+            lines = [f"# {guide}", *entries(name, document.get(name) or {})]
+            if name == "order":
+                lines += [f"# {line}" for line in entries(name, self.unordered)[1:]]
+            parts.append("\n".join(lines))
+        return "\n\n".join(parts) + "\n"
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a TOML file that a person can edit. One that has been edited is not replaced."""
@@ -247,14 +256,38 @@ def _label_key(key: Any) -> Any:
     return (key[0], unmarked(label(key[1]))) if isinstance(key, tuple) and len(key) == 2 else key
 
 
-def _typed(value: Any) -> Any:
-    """As a person would type it: keys are text, and whole numbers have no decimal."""
-    if isinstance(value, dict):
-        return {str(key): _typed(own) for key, own in value.items()}
-    if isinstance(value, list):
-        return [str(own) for own in value]
-    return int(value) if isinstance(value, float) and value.is_integer() else value
+def entries(section: str, content: Mapping[Any, Any]) -> list[str]:
+    """The lines of a section of the file, each entry on one line."""
+    import tomli_w
+
+    def pair(key: Any, value: Any) -> str:
+        whole = isinstance(value, float) and value.is_integer()
+        return tomli_w.dumps({str(key): int(value) if whole else value}).rstrip()
+
+    def line(key: Any, value: Any) -> str:
+        if not isinstance(value, list):
+            return pair(key, value)
+        items = (pair("_", str(item)).removeprefix("_ = ") for item in value)
+        return f"{pair(key, 0)[:-1]}[{', '.join(items)}]"
+
+    def nested(key: Any, value: Any) -> list[str]:
+        if not isinstance(value, Mapping):
+            return [line(key, value)]
+        return [f"{pair(key, 0)[:-4]}.{line(*own)}" for own in value.items()]
+
+    return [f"[{section}]", *(own for entry in content.items() for own in nested(*entry))]
 
 
+GUIDES = {
+    "labels": 'The wording that figures and documents show:  q1 = "Trust in unions"',
+    "level_labels": 'The same for levels:  q1."1" = "Not at all"',
+    "headings": 'Questions that go together:  Cultural = ["tv", "film"]',
+    "non_answers": 'Levels or codes that mean "no answer". "*" is every variable:  "*" = ["99"]',
+    "merge": 'Levels to take as one:  age."18-34" = ["18-24", "25-34"]',
+    "order": 'The steps of a scale:  income = ["low", "middle", "high"]',
+    "scores": "What levels count for as numbers:  q2 = { Never = 0, Sometimes = 1, Often = 3 }",
+    "multiple": 'Multiple-response questions:  shops = ";"  or  sports = ["q7_1", "q7_2"]',
+    "codes": "The levels that bare codes stand for:  sex = { Male = 1, Female = 2 }",
+}
 SECTIONS = [own.name for own in fields(Codebook) if own.compare]
 NO_CODEBOOK = Codebook()

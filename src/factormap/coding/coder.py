@@ -354,7 +354,7 @@ class Coder:
                 counting += doubts.counters(values[:, None], [name], False, first)
             elif plan.bins[name].type is Type.DATE and doubts.are_time_stamps(values):
                 stamps.append(name)
-        roles = {"numbers the rows": counting, "holds years": years, "holds time stamps": stamps}
+        roles = {doubts.COUNTS: counting, doubts.YEARS: years, doubts.STAMPS: stamps}
         for what, names in roles.items():
             if names := [name for name in names if name not in settings.named]:
                 raise doubts.doubtful_role(names, what)

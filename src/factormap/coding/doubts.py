@@ -19,6 +19,9 @@ FEWEST_ROWS = 10
 SCALE = range(-5, 12)
 """Where the steps of a short scale lie."""
 
+COUNTS, YEARS, STAMPS = "numbers the rows", "holds years", "holds time stamps"
+"""What a column may do, other than measure."""
+
 ERRORS = ("#NULL!", "#N/A")
 CODE_LABELS = frozenset([*map(str, CODES), "-1", "-2", *ERRORS])
 SORTED_CODES = np.array(sorted(CODES))
@@ -68,6 +71,13 @@ def codes_among(levels: Collection[str]) -> list[str]:
     lowest = min(map(int, steps))
     nearby = -10 if lowest < 0 else -3 if lowest == 0 or len(steps) < 3 else 0
     return [code for code in codes if code in ERRORS or not nearby < int(code) < 0]
+
+
+def outlying_codes(codes: Collection[float], low: float, high: float) -> list[str]:
+    """The codes such as 9 or 999 that lie well outside the other values. No fit refuses these."""
+    margin = max(1.0, (high - low) / 4)
+    floor = 0.0 if low > 0 or (low == 0 and high > SCALE[-1]) else low - margin
+    return [label(code) for code in sorted(codes) if not floor <= code <= high + margin]
 
 
 def any_codes(numbers: Array) -> dict[int, list[str]]:

@@ -16,7 +16,7 @@ import numpy as np
 from factormap.coding.multiple import doubtful_packing, separator_of
 from factormap.coding.settings import Settings
 from factormap.core.batch import MISSING, MOST_LEVELS, Array, Name
-from factormap.errors import DataError, listing
+from factormap.errors import DataError, DoubtError, listing
 from factormap.sources.values import (
     FEW_LEVELS,
     MOST_CODES,
@@ -151,9 +151,10 @@ def declared_kind(column: Column, settings: Settings, levels: list[str] | None) 
     name, stored = column.name, column.type
     as_classes = column.active and not settings.takes_numbers
     if stored is Type.OTHER:
-        raise DataError(
-            f"Column {name!r} holds neither numbers, text, categories nor dates. Convert it, or "
-            "name it in `ignore`."
+        raise DoubtError(
+            f"Column {name!r} holds neither numbers, text, categories nor dates.",
+            "Convert it, or name it in `ignore`.",
+            ignore=[name],
         )
     if name in settings.categorical:
         return Kind.CATEGORY
@@ -227,11 +228,13 @@ def inferred_kind(column: Column, settings: Settings, profile: Profile) -> Kind:
     if _is_write_in(column, profile):
         return Kind.FREE_TEXT
     if profile.mostly_distinct:
-        raise DataError(
+        raise DoubtError(
             f"Column {column.name!r} looks like free text or an identifier: it has "
             f"{len(profile.counts):,} distinct values in {profile.filled:,} "
-            f"({listing(profile.counts, 3)}). Name it in `index` if it labels the rows, in "
-            "`ignore` to leave it out, or in `categorical` or `numeric` if it is a variable."
+            f"({listing(profile.counts, 3)}).",
+            "Name it in `index` if it labels the rows, in `ignore` to leave it out, or in "
+            "`categorical` or `numeric` if it is a variable.",
+            ignore=[column.name],
         )
     return Kind.CATEGORY
 
@@ -259,9 +262,11 @@ def _spells_measurements(column: Column, settings: Settings, profile: Profile) -
     share = sum(numbers.values()) / profile.filled
     if (many and share > 0.5) or (share >= 0.75 and (decimal or wants_numbers)):
         found = f"but also {listing(words)}" if words else f"stored as text such as {dressed[0]!r}"
-        raise DataError(
-            f"Column {column.name!r} holds numbers, {found}. Correct those values or make them "
-            "missing, or name the column in `categorical`."
+        few = 0 < len(words) <= MOST_CODES
+        raise DoubtError(
+            f"Column {column.name!r} holds numbers, {found}.",
+            "Correct those values or make them missing, or name the column in `categorical`.",
+            **{"non_answers": {column.name: words}} if few else {"ignore": [column.name]},
         )
     return False
 

@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 import numpy as np
 
-from factormap.core.batch import Array, Name
-from factormap.errors import DataError, listing
+from factormap.core.batch import MISSING, Array, Name
+from factormap.errors import DataError, DoubtError, listing
 from factormap.files.levels import fold
 from factormap.sources.table import Chunk
 from factormap.sources.values import Coded, as_levels, clipped, is_gap, natural_key
@@ -118,12 +119,37 @@ def separator_of(levels: Collection[str]) -> str | None:
     return None
 
 
-def doubtful_packing(name: Name, mark: str) -> DataError:
-    return DataError(
-        f"Column {name!r} seems to hold several answers in a cell, parted by {mark!r}. If so, pass "
-        f"`codebook=fm.Codebook(multiple={{{name!r}: {mark!r}}})`; `factormap codebook` drafts "
-        "that entry. If each cell is one answer, name the column in `categorical`."
+def doubtful_packing(name: Name, mark: str) -> DoubtError:
+    return DoubtError(
+        f"Column {name!r} seems to hold several answers in a cell, parted by {mark!r}.",
+        f"If so, pass `codebook=fm.Codebook(multiple={{{name!r}: {mark!r}}})`; `factormap "
+        "codebook` drafts that entry. If each cell is one answer, name it in `categorical`.",
+        multiple={name: mark},
     )
+
+
+def is_ticked(levels: Collection[str]) -> bool:
+    """Whether a column holds one value, or else a blank."""
+    return len(levels) == 2 and MISSING in levels
+
+
+def ticked_sets(ticked: Collection[Name], names: list[Name]) -> dict[Name, list[Name]]:
+    """Ticked columns as questions: neighbours, parted where the stem of their names changes."""
+    found: dict[Name, list[Name]] = {}
+    for run in (list(own) for is_run, own in groupby(names, ticked.__contains__) if is_run):
+        uses = Counter(map(_stem, run))
+        stems = {name: _stem(name) for name in run if uses[_stem(name)] > 1}
+        for stem, own in groupby(run, stems.get):
+            columns = list(own)
+            span = f"{columns[0]} to {columns[-1]}"
+            found[span if not stem or stem in (*found, *names) else stem] = columns
+    return found
+
+
+def _stem(name: Name) -> str:
+    """The part of "q7_1", "Q7r2", "shops: Aldi" or "sport[tennis]" that names the question."""
+    found = re.fullmatch(r"(.+?)(?: - |: | ?\[).+|(.+)[_.].+|(.*\d)[a-z]\d*|(\D+)\d+", str(name))
+    return next(filter(None, found.groups())) if found else ""
 
 
 def doubtful_ticks(columns: list[Name]) -> DataError:

@@ -69,7 +69,7 @@ class Observed(NamedTuple):
         else:
             check_rows(Sample.of(summary))
             observed = cls(plan, RowCovariance.of(summary, not plan.settings.counts), rows=summary)
-        _check_guesses(plan, observed.covariance.margins)
+        check_guesses(plan, observed.covariance.margins)
         return observed
 
 
@@ -316,7 +316,7 @@ def _too_wide(kind: Callable[[str], DataError], keys: list[Key], limit: str) -> 
     )
 
 
-def _check_guesses(plan: Plan, margins: Margins) -> None:
+def check_guesses(plan: Plan, margins: Margins) -> None:
     """Judge again, on all the rows, the columns that were coded as levels from their first."""
     counts: dict[Name, dict[str, int]] = {column.name: {} for column in plan.guesses}
     if counts:

@@ -51,16 +51,16 @@ class Planner:
         self.index = settings.index if settings.index is not None or not saved else saved[0]
         self._covariates = settings.explanatory + settings.given
         self._described = {*settings.supplementary, *self._covariates}
-        self._metadata: list[Name] = []
+        self.metadata: list[Name] = []
         self._selectors: list[Name] = []
         if settings.active is None:
-            self._metadata = [name for name in exports.metadata(table.names) if name not in named]
+            self.metadata = [name for name in exports.metadata(table.names) if name not in named]
             left_out = {*settings.ignore, *saved, *mentions["index"], *mentions["weights"]}
             selectors = {**settings.supplementary_rows.levels, **settings.ignore_rows.levels}
             self._selectors = [
                 name for name in selectors if name not in named and not kinds.id_like(name)
             ]
-            left_out |= {*self._metadata, *self._selectors, *(set(weight_columns(table)) - named)}
+            left_out |= {*self.metadata, *self._selectors, *(set(weight_columns(table)) - named)}
             self._used = [name for name in names if name not in left_out]
         else:
             self._used = settings.active + self._covariates + settings.supplementary
@@ -73,7 +73,7 @@ class Planner:
         special = {*settings.categorical, *settings.bins}
         # Codes that the codebook names, merges or orders are categories, where those can be.
         coded = {*book.codes, *book.merge, *book.order} - {*settings.numeric, *settings.bins}
-        recoding = Recoding.of(book, table)
+        self.recoding = Recoding.of(book, table)
         for name in self._used:
             as_levels = settings.takes_categories or name in self._described
             if name in settings.items:
@@ -91,7 +91,7 @@ class Planner:
             ):
                 continue  # a table may have tens of thousands of these
             levels = table.declared_levels(name)
-            if (order := recoding.order(name, levels)) is not None:
+            if (order := self.recoding.order(name, levels)) is not None:
                 self.orders[name] = order
             column = Column(name, stored, name not in self._described, name in named)
             if self._is_used_as_number(column, levels):
@@ -208,8 +208,7 @@ class Planner:
             if types[name] in WORDED and name not in book.scores
             if (own := steps_of(self.table, name, book))
         }
-        known = Recoding.of(book, self.table).codes
-        codes = {name: dict(own) for name, own in known.items() if name in found} | steps
+        codes = {n: dict(own) for n, own in self.recoding.codes.items() if n in found} | steps
         scoring = [note("Scored by the order of their levels", list(steps))] * bool(steps)
         return Plan(
             self.settings,
@@ -302,7 +301,7 @@ class Planner:
         lines = [
             ("In the codebook, but not in the table", sorted(absent, key=str), False),
             ("Labels the rows", [] if index == self.settings.index else [index], False),
-            ("Left out, as a survey tool's own columns", self._metadata, False),
+            ("Left out, as a survey tool's own columns", self.metadata, False),
             ("Left out, as they choose rows", self._selectors, False),
             ("Weighs the rows, as its file declares", weighing, False),
             ("Dropped, as a further identifier", identifiers, True),
@@ -347,26 +346,30 @@ def _of_kinds(
     table: Table, settings: Settings, weights: Weights, whole: bool, guess: bool
 ) -> tuple[Plan, dict[Name, Distribution] | None]:
     planner = Planner(table, settings)
-    limits, sketches, recoding = planner.limits(), None, Recoding.of(settings.codebook, table)
-    look = partial(profile, weights=weights, recoding=recoding)
-    if table.distributed:
-        profiles, sketches = _survey(table, planner, weights, recoding, guess)
-    else:
-        profiles, names = {}, list(limits)
-        for head in (HEADS if guess else HEADS[-1:]) if whole else HEADS[:1]:
-            profiles |= _profiles(
-                table, {name: limits[name] for name in names}, weights, look, head
-            )
-            seen_all = head is None or (table.rows is not None and table.rows <= head)
-            names = [] if seen_all else planner.unsettled(profiles)
+    profiles, sketches = profiled(planner, weights, whole, guess)
     plan = planner.plan(profiles, whole)
     if not guess:
         if settings.missing == "drop":  # casewise deletion would lose every row to an empty column
             stored = [name for name in plan.active.names if name not in settings.items]
-            found = _profiles(table, dict.fromkeys(stored, 0), weights, look, None)
+            found = _profiles(planner, dict.fromkeys(stored, 0), weights, None)
             plan = planner.plan(profiles, whole, [name for name in found if not found[name].counts])
         plan = replace(plan, guesses=[])
     return plan, sketches
+
+
+def profiled(
+    planner: Planner, weights: Weights, whole: bool, guess: bool
+) -> tuple[dict[Name, Profile], dict[Name, Distribution] | None]:
+    """The profiles of the doubtful columns, each over as many rows as it takes to settle it."""
+    table, limits, profiles = planner.table, planner.limits(), dict[Name, Profile]()
+    if table.distributed:
+        return _survey(planner, weights, guess)
+    names = list(limits)
+    for head in (HEADS if guess else HEADS[-1:]) if whole else HEADS[:1]:
+        profiles |= _profiles(planner, {name: limits[name] for name in names}, weights, head)
+        seen_all = head is None or (table.rows is not None and table.rows <= head)
+        names = [] if seen_all else planner.unsettled(profiles)
+    return profiles, None
 
 
 def no_rows() -> DataError:
@@ -386,15 +389,12 @@ def _summaries(
 
 
 def _profiles(
-    table: Table,
-    limits: dict[Name, int],
-    weights: Weights,
-    look: Callable[..., dict[Name, Profile]],
-    head: int | None,
+    planner: Planner, limits: dict[Name, int], weights: Weights, head: int | None
 ) -> dict[Name, Profile]:
     if not limits:
         return {}
-    names, function = [*limits, *weights.names], partial(look, limits=limits)
+    table, names = planner.table, [*limits, *weights.names]
+    function = partial(profile, limits=limits, weights=weights, recoding=planner.recoding)
     if head is None:
         return _summaries(table, names, function)
     if (first := next(table.chunks(names, head), None)) is None:
@@ -403,7 +403,7 @@ def _profiles(
 
 
 def _survey(
-    table: Table, planner: Planner, weights: Weights, recoding: Recoding, guess: bool
+    planner: Planner, weights: Weights, guess: bool
 ) -> tuple[dict[Name, Profile], dict[Name, Distribution] | None]:
     """Profiles and distributions in one scan, for a table whose first rows are not at hand.
 
@@ -414,8 +414,8 @@ def _survey(
     binned = planner.may_be_binned() if planner.settings.missing != "drop" else []
     found = {}
     if limits or binned:
-        function = partial(_profile_and_sketch, limits, binned, weights, recoding)
-        found = _summaries(table, [*limits, *binned, *weights.names], function)
+        function = partial(_profile_and_sketch, limits, binned, weights, planner.recoding)
+        found = _summaries(planner.table, [*limits, *binned, *weights.names], function)
     profiles = dict.fromkeys(blind, Profile({}, 0)) | {name: found[name, 0] for name in limits}
     return profiles, {name: found[name, 1] for name in binned}
 

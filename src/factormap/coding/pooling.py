@@ -1,7 +1,9 @@
 """Rare levels, merged with others so that they still shape the axes."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
+from factormap.coding.codebook import Codebook
 from factormap.coding.plan import Plan
 from factormap.coding.recoding import Recoding
 from factormap.core.batch import Name
@@ -29,11 +31,7 @@ def pooled(plan: Plan, margins: Margins, table: Table) -> Plan:
     merge, pools = dict(book.merge), {}
     for name, own in shares.items():
         own = {level: own[level] for level in plan.ordered(name, own)}
-        scale = name in book.order or name in book.scores or all(map(NUMBER.fullmatch, own))
-        scale |= name in table.types and table.is_ordered(name)
-        if found := (_with_neighbours if scale else _together)(
-            own, settings.min_share * (1 - 1e-12)
-        ):
+        if found := pools_of(own, settings.min_share, is_scale(name, own, book, table)):
             earlier = dict(merge.get(name, {}))
             members = {
                 " + ".join(pool): [m for level in pool for m in (level, *earlier.pop(level, []))]
@@ -52,6 +50,18 @@ def pooled(plan: Plan, margins: Margins, table: Table) -> Plan:
         guesses=[],
         notes=[*plan.notes, note("Pooled, being rare", pools)],
     )
+
+
+def is_scale(name: Name, levels: Iterable[str], book: Codebook, table: Table) -> bool:
+    """Whether a variable's levels are in order."""
+    if name in book.order or name in book.scores or all(map(NUMBER.fullmatch, levels)):
+        return True
+    return name in table.types and table.is_ordered(name)
+
+
+def pools_of(shares: dict[str, float], least: float, scale: bool) -> list[list[str]]:
+    """The levels to merge, so that few are left with less than the `least` share."""
+    return (_with_neighbours if scale else _together)(shares, least * (1 - 1e-12))
 
 
 def _with_neighbours(shares: dict[str, float], least: float) -> list[list[str]]:

@@ -132,7 +132,7 @@ class Evidence:
             "may be a decimal number, or several answers. Settle it with "
             f"{option('decimal', ',')}, or under `multiple` in a codebook"
         )
-        return Doubt(pairs[0][0], remark)
+        return Doubt(pairs[0][0], remark, packed=True)
 
     @property
     def habits(self) -> frozenset[str]:
@@ -183,6 +183,8 @@ class Doubt(NamedTuple):
 
     cell: str
     remark: str
+    packed: bool = False
+    """Whether one of the readings is as several answers."""
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 
 from factormap.core.batch import MOST_LEVELS, Name
 from factormap.core.threads import in_order, in_threads, ranges
-from factormap.errors import DataError, Note, listing, note, plural, suggestion
+from factormap.errors import DataError, DoubtError, Note, listing, note, plural, suggestion
 from factormap.files import cells
 from factormap.files.grid import Grid
 from factormap.files.levels import MERGED, chosen_spellings, described, fold, respellings
@@ -176,8 +176,9 @@ class TextTable(Table):
             self._check(name, self._stays_text(name, column))
         if spelling.doubt is not None:
             self._check(name, False)
-            cell, remark = spelling.doubt
-            raise DataError(f"{self._grid.place(str(name), cell)}: {cell!r} {remark}.")
+            cell, remark, packed = spelling.doubt
+            remedy = {"multiple": {name: ","}} if packed else {"ignore": [name]}
+            raise DoubtError(f"{self._grid.place(str(name), cell)}: {cell!r} {remark}.", **remedy)
         few = len(evidence.tallies) <= FEW_VALUES
         if evidence.plain:  # a cast is faster, except on a long column of answer codes
             few = len(column) >= MANY_STRINGS and len(pc.unique(column[:256])) <= 64

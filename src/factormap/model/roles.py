@@ -111,10 +111,7 @@ def _check_answers(plan: Plan, margins: Margins, dropped: Collection[Name]) -> N
     ticked = [
         name
         for name in plan.active.names
-        if name in dropped
-        and name not in settings.items
-        and len(levels[name]) == 2
-        and MISSING in levels[name]
+        if name in dropped and name not in settings.items and multiple.is_ticked(levels[name])
         if margins.tallies[margins.position[name, MISSING]] < margins.sample.rows
     ]
     if len(ticked) > 1:
