@@ -33,8 +33,10 @@ plugins:
               # The estimators are dataclasses, so their arguments would be listed twice.
               - "!^(n_components|index|scale|ddof|column_weights|subset|bins|variant)$"
               - "!^(groups|supplementary_groups|group_types|model|(n|min|max)_clusters|consolidate)$"
+              - "!^(cross|base|method)$"
 nav:
   - index.md
-  - Methods: [survey.md, pca.md, ca.md, mixed.md, mfa.md, clustering.md, interpretation.md]
-  - In and out: [files.md, spark.md, figures.md, report.md, cli.md]
+  - Methods:
+      [survey.md, pca.md, ca.md, mixed.md, mfa.md, explanatory.md, clustering.md, interpretation.md]
+  - In and out: [files.md, codebook.md, spark.md, figures.md, report.md, saving.md, cli.md]
   - Reference: [untidy.md, formulas.md, names.md, api.md, performance.md, architecture.md]
