@@ -130,3 +130,10 @@ def test_a_scale_is_read_by_its_labels_whatever_their_codes(labelled, tmp_path):
 def test_a_code_for_no_answer_is_doubted_in_a_single_row():
     with pytest.raises(fm.DataError, match="99.*'q1'"):
         fm.PCA().fit(CODES).transform(CODES[:1].assign(q1=99))
+
+
+def test_a_blank_row_has_no_place_in_an_imputed_model():
+    table = CODES.astype(float).mask(np.eye(*CODES.shape, dtype=bool))
+    model = fm.PCA(missing="impute").fit(table)
+    assert model.transform(table[:3] * np.nan).isna().all(axis=None)
+    assert model.transform(table).notna().all(axis=None)

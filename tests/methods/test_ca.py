@@ -97,3 +97,8 @@ def test_a_row_of_totals_is_refused_in_a_table_that_is_streamed(tmp_path):
     for data in tmp_path / "a.parquet", pl.from_pandas(table).lazy():
         with pytest.raises(fm.DataError, match="last row.*total"):
             fm.CA().fit(data)
+
+
+def test_records_take_a_base():
+    model = fm.CA(cross=["party", "vote"], base=500).fit(fm.datasets.anes96())
+    assert model.chi2_["statistic"] == pytest.approx(500 * model.total_inertia_)

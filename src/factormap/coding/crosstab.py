@@ -80,7 +80,13 @@ class Crosstab:
         subset = self.reading.subset and [label(level) for level in self.reading.subset]
         columns: list[Name] = [*self.levels[1]]
         return Settings(
-            True, False, columns, counts=True, tallied=True, subset=subset, base=self.size
+            True,
+            False,
+            columns,
+            counts=True,
+            tallied=True,
+            subset=subset,
+            base=self.reading.base or self.size,
         )
 
     @property

@@ -213,7 +213,12 @@ def observe_as_planned(table: Table, plan: Plan, weights: Weights) -> Observed:
         except TooWideError:
             if table.distributed or not table.repeatable:
                 raise
-    return Observed.of(plan, _take_rows(table, Coder.of(plan, weights)))
+    rows = _take_rows(table, Coder.of(plan, weights))
+    if plan.settings.missing == "impute":  # a blank row has a place only if the fit had some
+        gaps = rows.crossed.select(plan.active.names).missing()
+        blank = len(gaps) == len(plan.active.names) and np.all(list(gaps.values()), axis=0).any()
+        plan = replace(plan, keeps_blanks=bool(blank))
+    return Observed.of(plan, rows)
 
 
 def first_batch(table: Table, settings: Settings, sample_weight: Any) -> tuple[Plan, Moments]:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from factormap.errors import DataError, warn
+from factormap.errors import DataError, listing, warn
 from factormap.files import formats
 from factormap.files.options import Options
 from factormap.sources.frames import Annotations, ReadingNote
@@ -100,7 +100,8 @@ def read(
     """
     options = {name: value for name, value in locals().items() if name != "path"}
     table = scan(path, **options)
-    table.check_unique(table.types)
+    for name, own in table.repeated.items():
+        warn(f"Several columns are named {name!r}, and are read as {listing(own)}.")
     frame = table.to_pandas()
     if table.weight is not None:
         frame = pd.concat(
