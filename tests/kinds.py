@@ -82,6 +82,46 @@ def as_sparse(table):
     return sparse.csr_array(table.to_numpy())
 
 
+def as_collected(table):
+    """Before the codebook: one of the levels comes as two."""
+    split = table["q3"].mask(table["q3"] == "a", np.where(np.arange(ROWS) % 2, "a1", "a2"))
+    return table.assign(q3=split)
+
+
+BOOK = fm.Codebook(
+    labels={
+        q: f"How much do you trust each of these institutions? - The {q} office" for q in ANSWERS
+    }
+    | {("q1", "a"): "Not at all", "region": "Where $ <they> & live", ("region", "n"): "=North"},
+    merge={"q3": {"a": ["a1", "a2"]}},
+    non_answers={"q2": ["d"]},
+    headings={"First": ["q0", "q1"], "Second": ["q2", "q3"]},
+)
+SHOPS = ["shops: Aldi", "shops: Lidl", "shops: Spar"]
+
+
+def shoppers():
+    ticks = np.random.default_rng(4).integers(1, 8, (ROWS, 1)) >> np.arange(3) & 1
+    return people().assign(**pd.DataFrame(np.array(["no", "yes"])[ticks], columns=SHOPS))
+
+
+def packed(table):
+    items = np.array([name.removeprefix("shops: ") for name in SHOPS])
+    cells = [";".join(items[row]) for row in (table[SHOPS] == "yes").to_numpy()]
+    return table.drop(columns=SHOPS).assign(shops=cells)
+
+
+def with_strangers(table):
+    """With a further row before every ninth, whose columns are those of different people."""
+    others = table.apply(lambda own: own.sample(10, random_state=len(own.name)).to_numpy())
+    others = others.set_axis(np.arange(10) * 9 - 0.5).assign(wave=2)
+    return (
+        pd.concat([table.assign(wave=1), others])
+        .sort_index()
+        .rename(lambda i: int(i) if i % 1 == 0 else 1000 + int(i))
+    )
+
+
 @dataclass(eq=False)
 class Kind:
     method: str
@@ -91,6 +131,8 @@ class Kind:
     stored: Callable = pd.DataFrame
     sample_weight: np.ndarray | None = None
     axes: int = 3
+    coding: dict = field(default_factory=dict)
+    """The arguments that take the stored table to the textbook's."""
 
     @cached_property
     def arguments(self):
@@ -104,12 +146,27 @@ class Kind:
 
     @cached_property
     def model(self):
-        unfitted = getattr(fm, self.method)(self.axes, **self.arguments)
+        unfitted = getattr(fm, self.method)(self.axes, **self.arguments | self.coding)
         return self.fit(unfitted, self.data, self.sample_weight)
 
     @cached_property
     def clusters(self):
         return fm.HCPC(self.model, 3).fit(self.data, **self.weighing)
+
+    @cached_property
+    def fitted_rows(self):
+        """Which of the rows that the model is given are those of `table`."""
+        if self.stored is with_strangers:
+            return (self.data["wave"] == 1).to_numpy()
+        return np.ones(len(self.table), bool)
+
+    @cached_property
+    def shown_rows(self):
+        return self.fitted_rows | ("supplementary_rows" in self.coding)
+
+    @property
+    def labels(self):
+        return self.clusters.labels_[self.fitted_rows]
 
     @property
     def weighing(self):
@@ -126,6 +183,10 @@ class Kind:
 
     @cached_property
     def points(self):
+        return self.places[self.fitted_rows]
+
+    @cached_property
+    def places(self):
         found = self.model.transform(self.data)
         if cross := self.options.get("cross"):
             found = found.groupby(self.data[cross[0]]).first()
@@ -134,6 +195,11 @@ class Kind:
     @cached_property
     def groups(self):
         return np.array(["a", "b", "c"])[np.arange(len(self.table)) % 3]
+
+    @cached_property
+    def by(self):
+        """The `groups`, for every row that the model is given."""
+        return self.groups[np.cumsum(self.fitted_rows) - 1]
 
     @cached_property
     def blocks(self):
@@ -304,5 +370,23 @@ KINDS = {
     "MCA both, in batches": Kind("MCA", EXPLANATORY | GIVEN, fit=in_batches),
     "PCA both, imputed": Kind("PCA", EXPLANATORY | GIVEN | {"missing": "impute"}, gappy),
     "CA both, with a base": Kind("CA", EXPLANATORY | GIVEN | {"base": 5000}, shares),
+    "MCA with a codebook": Kind(
+        "MCA",
+        {"passive": {"q2": ["d"]}},
+        stored=as_collected,
+        coding={"codebook": BOOK, "passive": None},
+    ),
+    "MCA of a multiple response": Kind(
+        "MCA",
+        {"active": ANSWERS + SHOPS},
+        shoppers,
+        stored=packed,
+        coding={"active": [*ANSWERS, "shops"], "codebook": fm.Codebook(multiple={"shops": ";"})},
+    ),
+    **{
+        f"{name} with {argument}": Kind(name, stored=with_strangers, coding={argument: {"wave": 2}})
+        for name in ARGUMENTS
+        for argument in ("supplementary_rows", "ignore_rows")
+    },
     "PCA between two classes": Kind("PCA", {"explanatory": ["sex"]}),
 }

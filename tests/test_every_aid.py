@@ -15,7 +15,7 @@ import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
-from kinds import KINDS, people, spectrum
+from kinds import BOOK, KINDS, people, spectrum
 from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse, FancyArrowPatch
 from python_calamine import CalamineWorkbook
@@ -153,7 +153,7 @@ def homogeneity(kind):
 
 @aid()
 def variances(kind):
-    found = fm.variances(kind.model, kind.data, kind.groups, **kind.weighing)
+    found = fm.variances(kind.model, kind.data, kind.by, **kind.weighing)
     groups = [kind.groups == level for level in "abc"]
     close(found.decomposition.loc["total"], kind.variance(kind.points))
     close(found.decomposition.loc["eta2"], eta2(kind, groups))
@@ -162,7 +162,7 @@ def variances(kind):
 
 def ellipses_of(kind, confidence):
     name = "confidence" if confidence else "concentration"
-    found = fm.ellipses(kind.model, kind.data, kind.groups, name, **kind.weighing)
+    found = fm.ellipses(kind.model, kind.data, kind.by, name, **kind.weighing)
     for level, (_, own) in zip("abc", found.iterrows(), strict=True):
         rows = kind.groups == level
         masses, points = kind.masses[rows], kind.points[rows, :2]
@@ -244,10 +244,10 @@ def varimax(kind):
 @aid()
 def clusters(kind):
     found, points = kind.clusters, kind.points
-    centres = [kind.mean(points, found.labels_ == number) for number in (1, 2, 3)]
+    centres = [kind.mean(points, kind.labels == number) for number in (1, 2, 3)]
     close(found.centers_, centres)
     close(found.heights_.sum(), kind.variance(points).sum())
-    close(found.predict(kind.data), cdist(points, centres).argmin(axis=1) + 1)
+    close(found.predict(kind.data), cdist(kind.places, centres).argmin(axis=1) + 1)
     if np.ptp(kind.masses) == 0:
         close(found.heights_, linkage(points, "ward")[::-1, 2] ** 2 / (2 * len(points)))
 
@@ -255,7 +255,7 @@ def clusters(kind):
 @aid()
 def describe_clusters(kind):
     found, table = kind.clusters.describe(kind.data, **kind.weighing), kind.table
-    rows, name = kind.clusters.labels_ == 2, kind.active[-1]
+    rows, name = kind.labels == 2, kind.active[-1]
     if kind.method == "CA":
         name = kind.options.get("subset", kind.active)[-1]
         share = table[name][rows].sum() / table[name].sum()
@@ -275,7 +275,7 @@ def with_supplementary(kind):
     table = kind.source().copy()
     table[name] = np.random.default_rng(3).normal(size=len(table))
     found = kind.model.with_supplementary(kind.stored(table), [name], **kind.weighing)
-    close(found.transform(kind.stored(table)), kind.points)
+    close(found.transform(kind.stored(table)), kind.places)
     expected = kind.correlations(table[[name]], kind.points)[0]
     close(found.supplementary_variables_.correlations.loc[name], expected)
 
@@ -284,8 +284,9 @@ def with_supplementary(kind):
 def flipped(kind):
     found, signs = kind.model.flipped("dim1"), np.where(np.arange(kind.points.shape[1]), 1, -1)
     rows = found.rows(kind.data, **kind.weighing)
-    close(rows.coordinates, kind.points * signs)
-    close(rows.contributions, kind.masses[:, None] * kind.points**2 / kind.variance(kind.points))
+    close(rows.coordinates, kind.places[kind.shown_rows] * signs)
+    shares = rows.contributions[kind.fitted_rows[kind.shown_rows]]
+    close(shares, kind.masses[:, None] * kind.points**2 / kind.variance(kind.points))
     if "explanatory" in kind.options:
         close(rows.fitted, kind.fitted * signs)
     for name, cloud in kind.model.as_model().clouds.items():
@@ -345,6 +346,26 @@ def assert_drawn(figure, expected):
     assert cdist(expected, places).min(axis=1).max() < TOLERANCE * np.abs(expected).max()
 
 
+def assert_rows_drawn(figure, kind):
+    """The fitted rows are, the supplementary ones are hollow, and nothing else is said or drawn."""
+    assert_drawn(figure, kind.points)
+    ax, others = figure.axes[0], kind.places[~kind.fitted_rows, :2]
+    assert "left out" not in ax.get_title("right")
+    if "supplementary_rows" in kind.coding:
+        (hollow,) = (
+            own
+            for own in ax.collections
+            if (own.get_facecolor()[:1] == 1).all() and len(own.get_offsets()) == len(others)
+        )
+        close(hollow.get_offsets(), others)
+    elif len(others):
+        others = others[cdist(others, kind.points[:, :2]).min(axis=1) > TOLERANCE]
+        assert (
+            cdist(others, np.vstack([own.get_offsets() for own in ax.collections])).min()
+            > TOLERANCE
+        )
+
+
 def assert_keyed(figure, kind):
     legend = figure.axes[0].get_legend()
     keyed = legend and any("explanatory" in text.get_text() for text in legend.get_texts())
@@ -379,7 +400,7 @@ def plot_categories(kind):
     assert_keyed(figure, kind)
 
 
-@aid(NO_PLANE | {"no numeric variables": ["CA", "CA [sog]*", "CA with a base"]})
+@aid(NO_PLANE | {"no numeric variables": ["CA", "CA [sog]*", "CA with a base", "CA with *_rows"]})
 def plot_correlation_circle(kind):
     figure = fm.plot.correlation_circle(kind.model)
     if "explanatory" in kind.options:
@@ -402,8 +423,8 @@ def plot_eta2(kind):
 
 @aid(NO_PLANE)
 def plot_rows(kind):
-    figure = fm.plot.rows(kind.model, kind.data, color=kind.groups, ellipses=True, **kind.weighing)
-    assert_drawn(figure, kind.points)
+    figure = fm.plot.rows(kind.model, kind.data, color=kind.by, ellipses=True, **kind.weighing)
+    assert_rows_drawn(figure, kind)
     assert_drawn(figure, [kind.mean(kind.points, kind.groups == level) for level in "abc"])
 
 
@@ -411,7 +432,7 @@ def plot_rows(kind):
 def plot_joint_map(kind):
     """It is `biplot` under another name."""
     figure = fm.plot.joint_map(kind.model, kind.data, labels=False, **kind.weighing)
-    assert_drawn(figure, kind.points)
+    assert_rows_drawn(figure, kind)
     if kind.method == "CA":
         masses = (kind.table[kind.counts].sum() / kind.weights.sum()).to_numpy()[
             : len(kind.vectors)
@@ -450,13 +471,13 @@ def plot_partial_rows(kind):
 @aid(NO_PLANE)
 def plot_clusters(kind):
     figure = fm.plot.clusters(kind.clusters, kind.data, labels=False, **kind.weighing)
-    assert_drawn(figure, [kind.mean(kind.points, kind.clusters.labels_ == k) for k in (1, 2, 3)])
+    assert_drawn(figure, [kind.mean(kind.points, kind.labels == k) for k in (1, 2, 3)])
 
 
 @aid()
 def plot_dendrogram(kind):
     bars = [bar.get_height() for bar in fm.plot.dendrogram(kind.clusters).axes[0].patches]
-    first = [kind.clusters.tree_labels_ == number for number in (1, 2, 3)]
+    first = [kind.clusters.tree_labels_[kind.fitted_rows] == number for number in (1, 2, 3)]
     close(sum(bars[:2]), eta2(kind, first) @ kind.variance(kind.points))
 
 
@@ -504,7 +525,10 @@ def report(kind):
     maps = {own["title"]: own for own in json.loads(data.split("</script>")[0])["maps"]}
     for axis, own in enumerate(maps["Rows"]["coordinates"]):
         values = np.frombuffer(base64.b64decode(own["bytes"]), own["type"]) * own["scale"]
-        assert_close(np.sort(values), np.sort(kind.points[:, axis]), 1e-6)  # single precision
+        assert_close(np.sort(values), np.sort(kind.places[kind.shown_rows, axis]), 1e-6)  # float32
+    roles = np.frombuffer(base64.b64decode(maps["Rows"]["roles"]["codes"]["bytes"]), "i1")
+    assert np.count_nonzero(roles) == kind.shown_rows.sum() - len(kind.table)
+    assert not maps["Rows"]["note"]
     assert not re.search(r"\bnan\b", text)
     assert_tells_inertia(text, kind)
 
@@ -519,7 +543,11 @@ def workbook(kind):
             return np.array([row[1:] for row in rows[1:]])
 
         close(sheet("Rows coordinates"), kind.points)
-        close(sheet("Rows clusters")[:, 0], kind.clusters.labels_)
+        close(sheet("Rows clusters")[:, 0].astype(float), kind.clusters.labels_[kind.shown_rows])
+        others = kind.places[kind.shown_rows & ~kind.fitted_rows]
+        assert ("Supplementary rows coordinates" in book.sheet_names) == bool(len(others))
+        if len(others):
+            close(sheet("Supplementary rows coordinates"), others)
         if constrained(kind):
             close(sheet("Inertia")[:, 0], inertia(kind))
         if "explanatory" in kind.options:
@@ -532,7 +560,7 @@ def terminal_summary(kind):
     console = Console(file=io.StringIO(), width=200)
     summary.show(kind.model.as_model(), kind.clusters.as_clustering(), console)
     text = console.file.getvalue()
-    assert f"{kind.mean(kind.points, kind.clusters.labels_ == 1)[0]:.3f}" in text
+    assert f"{kind.mean(kind.points, kind.labels == 1)[0]:.3f}" in text
     assert not re.search(r"\bnan\b", text)
     assert_tells_inertia(text, kind)
 
@@ -542,6 +570,11 @@ def as_json(kind):
     found = json.loads(records.as_json(kind.model.as_model(), kind.clusters.as_clustering()))
     shares = pd.DataFrame(found["variable_contributions"]).set_index("variable")
     close(shares, (kind.vectors**2).groupby(level=0).sum().loc[shares.index])
+    assert ("heading_contributions" in found) == (kind.coding.get("codebook") is BOOK)
+    for own in found.get("heading_contributions", []):
+        names = BOOK.headings[own["heading"]]
+        close(own["dim1"], (kind.vectors.loc[names, 0] ** 2).sum())
+        close(own["total"], kind.mean(kind.parts[0][names] ** 2).sum() / inertia(kind)[0])
     if constrained(kind):
         close(list(found["inertia"].values()), inertia(kind))
     if "explanatory" in kind.options:
@@ -551,8 +584,8 @@ def as_json(kind):
 @aid()
 def coordinates_file(kind):
     rows = kind.model.as_model().rows
-    coordinates.write(rows.frames(rows.counted(kind.data)[0]), Path("a.csv"))
-    close(pd.read_csv("a.csv").filter(like="dim"), kind.points)
+    coordinates.write(rows.frames(rows.counted(kind.data)[0], fitted=True), Path("a.csv"))
+    close(pd.read_csv("a.csv").filter(like="dim"), kind.places[kind.shown_rows])
 
 
 @pytest.mark.parametrize("name", KINDS)

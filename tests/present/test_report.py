@@ -137,7 +137,7 @@ def test_variable_labels_of_an_spss_file(write, tmp_path):
     pyreadstat.write_sav(measurements(), path := tmp_path / "s.sav", column_labels=labels)
     page = write(fm.PCA().fit(path), path)
     assert "<th>x0</th><th>Height in metres</th>" in page.text
-    assert "Height in metres" in page.maps["Correlation circle"]["details"]
+    assert "Height in metres [x0]" in page.maps["Correlation circle"]["details"]
     assert len(page.colouring("x0 (Height in metres)")) == 200
 
 

@@ -16,7 +16,6 @@ from factormap.cluster.partition import Examples, centres_of, cut, nearest, sugg
 from factormap.cluster.reduction import MicroClusters, addresses, cells_of
 from factormap.cluster.ties import distinct, steady_ward
 from factormap.coding.planning import no_rows
-from factormap.coding.weights import Weights
 from factormap.core.batch import Array
 from factormap.errors import DataError, plural
 from factormap.interpret.arguments import check_clusters
@@ -130,7 +129,8 @@ class Clustering(Summarised):
     def as_grouping(self, table: Table) -> Grouping:
         """The fitted rows keep their labels; other rows go by the nearest centre."""
         rows, plan = self.model.rows, self.model.plan
-        placer = rows.placer(rows.table(table), Weights(), False, False)
+        weights = rows.ignoring(table)
+        placer = rows.placer(rows.table(table, weights), weights, False, False)
         coder, active = partial(labelling.coded, placer, self.labeller()), set(plan.active.names)
         counts = {name: name in active for name in plan.counts if plan.settings.counts}
         unit = rows.solution.unit if counts else 1.0
@@ -177,7 +177,8 @@ class Clustering(Summarised):
     def _labelled(self, labeller: Labeller) -> Any:
         if self.source is None:
             raise AttributeError("The rows were too many to keep their labels. Use `predict`.")
-        return labelling.label(self.model.rows, self.source, labeller)
+        rows = self.model.rows
+        return labelling.label(rows, self.source, labeller, rows.ignoring(self.source))
 
     @property
     def n_clusters(self) -> int:

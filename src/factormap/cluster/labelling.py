@@ -12,7 +12,7 @@ from factormap.coding.weights import Weights
 from factormap.core.batch import Array
 from factormap.core.projection import Surprises
 from factormap.model.placing import Placed, Placer
-from factormap.model.rows import Rows
+from factormap.model.rows import NO_WEIGHTS, Rows
 from factormap.sources.local import each
 from factormap.sources.spark import SparkTable
 from factormap.sources.table import Chunk
@@ -42,9 +42,10 @@ class Labeller:
         return self(placed.values)[:, None]
 
 
-def label(rows: Rows, data: Any, labeller: Labeller) -> Any:
-    table = rows.table(data)
-    placer = rows.placer(table, Weights(), False, False)
+def label(rows: Rows, data: Any, labeller: Labeller, weights: Weights = NO_WEIGHTS) -> Any:
+    """The rows that the `weights` ignore are in cluster 0."""
+    table = rows.table(data, weights)
+    placer = rows.placer(table, weights, False, False)
     if isinstance(table, SparkTable):
         return rows.on_spark(table, placer, ["cluster"], labeller.column, whole=True)
     surprises, labels = Surprises(), [np.empty(0, np.intp)]

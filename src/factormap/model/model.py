@@ -275,7 +275,8 @@ class Model(overview.Summarised):
     @property
     def variable_labels(self) -> dict[Name, str]:
         """The wording of the variables, from their file or the codebook."""
-        return dict(self.plan.titles)
+        titles = self.plan.titles
+        return {name: titles[name] for name in self.plan.variables.names if name in titles}
 
     @property
     def codebook(self) -> Codebook:

@@ -85,6 +85,11 @@ class Rows:
         counts = crosstab.count(table, known.names, settings, sample_weight, known)
         return crosstab.as_counts(counts, known.levels[1]), None
 
+    def ignoring(self, table: Table) -> Weights:
+        """What leaves out the fit's ignored rows, if a table has the columns that tell them."""
+        ignored = self.plan.settings.ignore_rows
+        return Weights(ignored=ignored) if table.types.keys() >= {*ignored.columns} else NO_WEIGHTS
+
     def placer(self, table: Table, weights: Weights, distances: bool, labelled: bool) -> Placer:
         index = self.plan.index if labelled and self.plan.index in table.types else None
         margins = self.solution.margins
@@ -175,13 +180,15 @@ class Rows:
 
     def frames(self, data: Any, fitted: bool = False) -> Iterator[pd.DataFrame]:
         """The coordinates a chunk at a time, for a table that may not fit in memory."""
-        table, surprises, done = self.table(data), Surprises(), 0
-        placer = self.placer(table, Weights(), False, True)
+        weights = self.ignoring(data := as_table(data, self.plan.columns)) if fitted else NO_WEIGHTS
+        table, surprises, done = self.table(data, weights), Surprises(), 0
+        placer = self.placer(table, weights, False, True)
         for placed in each(table, placer.names, placer):
             surprises.absorb(placed.surprises)
             labels, rows = table.row_labels(), slice(done, done := done + len(placed.values))
             own = placed.labels if placed.labels is not None or labels is None else labels[rows]
-            yield tables.on_axes(placed.values, own)
+            frame = tables.on_axes(placed.values, own)
+            yield frame if placed.ignored is None else frame[~placed.ignored].copy()
         self.report(surprises, fitted)
 
     @_on_trust

@@ -1,20 +1,18 @@
 """Each map described once, as data. Matplotlib and Plotly only draw it."""
 
-from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from factormap.core.batch import MISSING, Key
 from factormap.errors import DataError
 from factormap.model.cloud import Cloud
 from factormap.model.model import Model
 from factormap.model.roles import Role
 from factormap.model.tables import on_axes
 from factormap.present import inertia
+from factormap.present.naming import Naming, keys_of
 
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#AA4499", "#B8860B", "#332288", "#444444")
 """Okabe and Ito's and Tol's hues for colour-blind readers, all dark enough to print text in."""
@@ -30,8 +28,9 @@ class Map:
     Attributes
     ----------
     points : DataFrame
-        `label`; `group`, which sets the colour; `role`, one of `ROLES`;
-        `priority`, highest for the label to place first; and `dim1`, `dim2`, …
+        `label`, and in full `detail`; `variable`, by name; `level`; `group`, which sets the colour;
+        `role`, one of `ROLES`; `priority`, highest for the label to place first;
+        and `dim1`, `dim2`, …
     inertias : DataFrame
         What each point contributes, or would if it were active, to each axis's variance.
     circle : bool
@@ -79,19 +78,6 @@ def axis_titles(model: Model) -> dict[str, str]:
     }
 
 
-def category_labels(keys: Iterable[Key]) -> list[str]:
-    """Each level, after its variable where it says too little alone: "yes", "3", "(missing)"."""
-    pairs = [(name, str(level)) for name, level in keys]
-    uses = Counter(level for _, level in pairs)
-
-    def telling(level: str) -> bool:
-        vague = level.casefold() in (MISSING, "yes", "no", "true", "false")
-        number = not level.replace("inf", "").strip("0123456789.,-–+<=>≤≥()[] ")
-        return uses[level] == 1 and not vague and not number
-
-    return [level if telling(level) else f"{name}: {level}" for name, level in pairs]
-
-
 def layer(coordinates: pd.DataFrame, role: Any, group: Any, masses: Any = 1.0) -> Layer:
     """Points labelled by their index. The other arguments are one for all, or one for each."""
     values = coordinates.reset_index(drop=True)
@@ -99,6 +85,22 @@ def layer(coordinates: pd.DataFrame, role: Any, group: Any, masses: Any = 1.0) -
     points = pd.DataFrame({"label": [str(name) for name in coordinates.index]}, dtype=object)
     points = points.assign(group=group, role=role, priority=inertias.sum(axis=1))
     return Layer(points.join(values), inertias)
+
+
+def named(
+    naming: Naming, coordinates: pd.DataFrame, role: Any, group: Any = None, masses: Any = 1.0
+) -> Layer:
+    """A layer of variables or categories, in their wording. By default a group is a variable."""
+    keys = keys_of(coordinates.index)
+    groups = [naming.short(name) for name, _ in keys] if group is None else group
+    points, inertias = layer(coordinates, role, groups, masses)
+    texts = {
+        "label": naming.points(keys),
+        "detail": [naming.detail(*key) for key in keys],
+        "variable": [str(name) for name, _ in keys],
+        "level": [naming.short(name, level) if level else "" for name, level in keys],
+    }
+    return Layer(points.assign(**texts), inertias)
 
 
 def assembled(title: str, model: Model, layers: list[Layer], circle: bool = False) -> Map:
@@ -117,20 +119,17 @@ def category_map(model: Model) -> Map:
         "explanatory": model.explanatory_categories,
         "supplementary": model.supplementary_categories,
     }
-    layers = [
-        layer(cloud.coordinates, role, [str(n) for n, _ in cloud.counts.index], cloud.counts)
-        for role, cloud in clouds.items()
-    ]
-    found = assembled("Categories", model, layers)
-    labels = category_labels(key for cloud in clouds.values() for key in cloud.counts.index)
-    return replace(found, points=found.points.assign(label=labels))
+    counts = pd.concat([cloud.counts for cloud in clouds.values()])
+    places = pd.concat([cloud.coordinates for cloud in clouds.values()])
+    roles = [role for role, cloud in clouds.items() for _ in range(len(cloud))]
+    return assembled("Categories", model, [named(Naming(model), places, roles, masses=counts)])
 
 
 def variable_map(model: Model) -> Map:
     """The correlations of the numeric variables with the axes; in an MFA, by group."""
-    owners = model.plan.settings.group_of
+    owners, naming = model.plan.settings.group_of, Naming(model)
     layers = [
-        layer(cloud.correlations, role, [owners.get(n, role) for n in cloud.cos2.index])
+        named(naming, cloud.correlations, role, [owners.get(n, role) for n in cloud.cos2.index])
         for role, cloud in _by_role(model, "variables", "numeric variables").items()
     ]
     return assembled("Correlation circle", model, layers, circle=True)
@@ -138,8 +137,9 @@ def variable_map(model: Model) -> Map:
 
 def column_map(model: Model) -> Map:
     """The columns of counts of a CA, or of an MFA's frequency groups."""
+    naming = Naming(model)
     layers = [
-        layer(cloud.coordinates, role, "columns", cloud.masses)
+        named(naming, cloud.coordinates, role, "columns", cloud.masses)
         for role, cloud in _by_role(model, "columns", "columns of counts").items()
     ]
     return assembled("Columns", model, layers)
@@ -153,7 +153,8 @@ def stretch(tips: pd.DataFrame, cloud: pd.DataFrame) -> float:
 
 def explanatory_arrows(model: Model, factor: float = 1.0) -> Layer:
     """The explanatory numbers, at a multiple of their correlations with the fitted points."""
-    return layer(model.explanatory_variables.correlations * factor, "explanatory", "explanatory")
+    tips = model.explanatory_variables.correlations * factor
+    return named(Naming(model), tips, "explanatory", "explanatory")
 
 
 def group_map(model: Model) -> Map:
@@ -167,26 +168,30 @@ def group_map(model: Model) -> Map:
 
 def eta2_map(model: Model) -> Map:
     """How much of each axis a variable accounts for: η² if it is categorical, r² if numeric."""
-    eta2 = model.eta2
+    eta2, naming = model.eta2, Naming(model)
     roles = dict.fromkeys(model.variable_contributions.index, "active")
     roles |= dict.fromkeys(model.plan.settings.explanatory, "explanatory")
-    layers = [layer(eta2, [roles.get(name, "supplementary") for name in eta2.index], "categorical")]
+    layers = [
+        named(
+            naming, eta2, [roles.get(name, "supplementary") for name in eta2.index], "categorical"
+        )
+    ]
     for role, cloud in _by_role(model, "variables", "numeric variables").items():
         # Like η², these are links with the rows' own coordinates, not with their fitted points.
         at = model.fit.numbers(Role[role.upper()], counts=False)
         squares = on_axes(model.solution.correlations[at] ** 2, cloud.cos2.index)
-        layers.append(layer(squares, role, "numeric"))
+        layers.append(named(naming, squares, role, "numeric"))
     return assembled("Variables", model, layers)
 
 
 def partial_axis_map(model: Model) -> Map:
     """The first two axes of each group's own analysis, by their correlations with an MFA's."""
-    layers = []
+    layers, naming = [], Naming(model)
     for role, cloud in _by_role(model, "groups", "groups of variables").items():
         for group in cloud.coordinates.index:
             own = model.table("partial_axes").correlations.loc[group].head(2)
-            labels = [f"{group}: axis {number + 1}" for number in range(len(own))]
-            layers.append(layer(own.set_axis(labels), role, str(group)))
+            labels = [f"{naming.short(group)}: axis {number + 1}" for number in range(len(own))]
+            layers.append(layer(own.set_axis(labels), role, naming.short(group)))
     return assembled("Partial axes", model, layers, circle=True)
 
 
@@ -203,9 +208,9 @@ MAPS = {
 
 def contributions(model: Model) -> pd.DataFrame:
     """The contributions of all the active columns and categories, by label."""
-    levels = model.categories.contributions
-    tables = [model.variables.contributions, model.columns.contributions]
-    return pd.concat([*tables, levels.set_axis(category_labels(levels.index))])
+    tables = [own.contributions for own in (model.variables, model.columns, model.categories)]
+    labels = Naming(model).points(key for own in tables for key in keys_of(own.index))
+    return pd.concat(tables, ignore_index=True).set_axis(labels)
 
 
 def _by_role(model: Model, name: str, what: str) -> dict[str, Cloud]:

@@ -24,6 +24,8 @@ def as_json(model: Model, clusters: Clustering | None) -> str:
         document[name] = {table: _records(getattr(cloud, table)) for table in cloud.tables}
     document["eta2"] = _records(model.eta2)
     document["variable_contributions"] = _records(model.variable_contributions)
+    if "heading_contributions" in model.tables:
+        document["heading_contributions"] = _records(model.heading_contributions)
     document["variable_labels"] = model.variable_labels
     if clusters is not None:
         document["clusters"] = _records(clusters.sizes.join(clusters.centers))

@@ -14,8 +14,9 @@ from factormap.model import overview
 from factormap.model.cloud import Cloud, short
 from factormap.model.model import Model
 from factormap.present import inertia
+from factormap.present.naming import Naming, keys_of
 
-MOST_AXES, MOST_CLUSTER_AXES, MOST_POINTS = 10, 5, 40
+MOST_AXES, MOST_ACROSS, MOST_POINTS = 10, 5, 40
 MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
     "coordinates": ("coord", short),
     "contributions": ("ctr %", lambda share: f"{100 * share:.1f}"),
@@ -30,8 +31,11 @@ def show(model: Model, clusters: Clustering | None, console: Console) -> None:
     if model.solution.constraint:
         console.print(_inertia(model))
     console.print(_eigenvalues(model.eigenvalues))
+    if "heading_contributions" in model.tables:
+        console.print(_headings(model.heading_contributions))
+    naming = Naming(model)
     for cloud in model.clouds.values():
-        console.print(_points(cloud))
+        console.print(_points(cloud, naming))
     if clusters is not None:
         console.print(_clusters(clusters))
     if model.variable_labels:
@@ -80,7 +84,15 @@ def _eigenvalues(frame: pd.DataFrame) -> Table:
     return table
 
 
-def _points(cloud: Cloud) -> Table:
+def _headings(shares: pd.DataFrame) -> Table:
+    shares = shares[[*shares.columns[:-1][:MOST_ACROSS], "total"]]
+    table = _table("Contributions of the headings", None, ["heading"], list(shares))
+    for heading, *own in shares.itertuples():
+        table.add_row(_printable(heading), *map("{:.1%}".format, own))
+    return table
+
+
+def _points(cloud: Cloud, naming: Naming) -> Table:
     active = "contributions" in cloud.tables
     measures = [m for m in MEASURES if m in cloud.tables and not (active and m == "v_test")]
     axes, shown, caption = cloud.coordinates.columns[:2], np.arange(len(cloud)), None
@@ -98,21 +110,25 @@ def _points(cloud: Cloud) -> Table:
             values = getattr(cloud, measure)[axis].iloc[shown]
             columns.append(["" if np.isnan(value) else style(value) for value in values])
     table = _table(cloud.title, caption, [str(name) for name in index.names], headings)
-    for labels, *cells in zip(_labels(index[shown]), *columns, strict=True):
+    for labels, *cells in zip(_labels(index[shown], naming), *columns, strict=True):
         table.add_row(*map(_printable, labels), *cells)
     return table
 
 
-def _labels(index: pd.Index) -> list[tuple[object, ...]]:
+def _labels(index: pd.Index, naming: Naming) -> list[tuple[object, ...]]:
     """The cells that name each point. A variable is named on its first line only."""
+    keys = keys_of(index) or [(label, None) for label in index]
     if index.nlevels == 1:
-        return [(label,) for label in index]
-    previous = [None, *index.get_level_values(0)]
-    return [("" if name == previous[i] else name, level) for i, (name, level) in enumerate(index)]
+        return [(naming.short(name),) for name, _ in keys]
+    previous = [None, *(name for name, _ in keys)]
+    return [
+        ("" if name == previous[i] else naming.short(name), naming.short(name, level))
+        for i, (name, level) in enumerate(keys)
+    ]
 
 
 def _clusters(clusters: Clustering) -> Table:
-    centres = clusters.centers.iloc[:, :MOST_CLUSTER_AXES]
+    centres = clusters.centers.iloc[:, :MOST_ACROSS]
     table = _table("Clusters", None, ["cluster"], ["rows", "share", *centres.columns])
     for number, rows, share in clusters.sizes.itertuples():
         table.add_row(str(number), f"{rows:,}", f"{share:.1%}", *map(short, centres.loc[number]))
@@ -120,7 +136,11 @@ def _clusters(clusters: Clustering) -> Table:
 
 
 def _variable_labels(model: Model) -> Table:
-    table = _table("Variable labels", None, ["variable", "label"], [])
-    for name, label in list(model.variable_labels.items())[:MOST_POINTS]:
+    labels = list(model.variable_labels.items())
+    caption = f"First {MOST_POINTS} of {len(labels):,}; --json lists all"
+    table = _table(
+        "Variable labels", caption * (len(labels) > MOST_POINTS), ["variable", "label"], []
+    )
+    for name, label in labels[:MOST_POINTS]:
         table.add_row(_printable(name), _printable(label))
     return table

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from factormap.cluster import labelling
@@ -17,6 +18,7 @@ from factormap.model.cloud import Cloud, Tables
 from factormap.model.method import UnavailableError
 from factormap.model.model import Fitted, Model, model_of
 from factormap.present import inertia, xlsx
+from factormap.present.naming import VARIABLES, Naming, keys_of
 from factormap.present.xlsx import MOST_ROWS
 from factormap.sources.table import Table
 
@@ -60,8 +62,27 @@ def to_excel(
         sheets += _row_sheets(model, X, supplementary, clusters, sample_weight)
         if clusters is not None:
             sheets += _cluster_sheets(clusters.discreet() if X is None else clusters)
-        frames = {title: pd.DataFrame(table) for title, table in sheets if len(table)}
+        naming = Naming(model)
+        frames = {title: _labelled(pd.DataFrame(own), naming) for title, own in sheets if len(own)}
         draft.write_bytes(xlsx.content(model.headline, model.notes, frames))
+
+
+def _labelled(frame: pd.DataFrame, naming: Naming) -> pd.DataFrame:
+    """With the wording beside the names of the variables, and of the levels, that have any."""
+    if "label" in frame or not (keys := keys_of(frame.index)):
+        return frame
+    parts = []
+    for i, title in enumerate(frame.index.names):
+        parts.append(own := frame.index.get_level_values(i))
+        if title in VARIABLES:
+            texts = pd.Index([naming.full(name) for name, _ in keys], name="label")
+        elif title == "level":
+            texts = pd.Index([key[1] and naming.full(*key) for key in keys], name="level label")
+        else:
+            continue
+        if texts.tolist() != [str(name) for name in own]:
+            parts.append(texts)
+    return frame.set_axis(pd.MultiIndex.from_arrays(parts))
 
 
 def _cloud_sheets(name: str, cloud: Cloud, rows: Any = slice(None)) -> Sheets:
@@ -105,18 +126,24 @@ def _row_sheets(
     if X is not None:
         table, weights = model.rows.counted(X, sample_weight)
         _check_length(table, model.solution.margins.sample.rows)
-        cloud, masses = (
-            model.rows.active_cloud(table, weights),
-            model.rows.fitted(table, weights)[1],
-        )
+        cloud = model.rows.active_cloud(table, weights)
+        placed, masses = model.rows.fitted(table, weights)
+        kept = slice(None) if placed.ignored is None else ~placed.ignored
+        masses = masses[kept]
         yield from _cloud_sheets("rows", cloud, masses > 0)
         supplementary.append(_weightless(cloud, masses))
         if 0 < len(cloud) * len(model.method.views(model.fit)) <= MOST_ROWS:
-            yield "partial rows", pd.concat(model.rows.partial_points(table), names=["group"])
+            views = {group: own[kept] for group, own in model.rows.partial_points(table).items()}
+            yield "partial rows", pd.concat(views, names=["group"])
         if clusters is not None:
             # Not `predict`: without consolidation, a row's cluster may not be the nearest.
-            labels = labelling.label(clusters.model.rows, table, clusters.labeller())
-            yield "rows clusters", pd.Series(labels, cloud.distances.index, name="cluster")
+            rows = clusters.model.rows
+            labels = labelling.label(rows, table, clusters.labeller(), rows.ignoring(table))
+            numbers = pd.DataFrame({"cluster": labels[kept]}, cloud.distances.index)
+            if len(supplementary[0]):
+                numbers["role"] = np.where(masses > 0, "active", "supplementary")
+                numbers["role"] = numbers["role"].where(labels[kept] > 0)
+            yield "rows clusters", numbers
             yield from _description_sheets("clusters", clusters.describe(table, weights))
     if others is not None:
         table = as_table(others, model.plan.columns, reread=True)

@@ -9,6 +9,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from factormap.cluster.clustering import Classified, clustering_of
+from factormap.errors import DataError
 from factormap.model.model import Fitted, Model, model_of
 from factormap.present import maps
 from factormap.present.plot.charts import contributions, scree
@@ -44,25 +45,38 @@ __all__ = [
 
 
 def main_map(
-    model: Fitted, X: Any, clusters: Classified | None = None, sample_weight: Any = None
+    model: Fitted,
+    X: Any,
+    clusters: Classified | None = None,
+    sample_weight: Any = None,
+    *,
+    supplementary: Any = None,
 ) -> Figure:
     """The figure that a method's users look at first; with `clusters`, their map.
 
     A model with a single axis has no map: its points are ranked along that axis, and its clusters
-    are shown by their tree.
+    are shown by their tree. `supplementary` rows make a map of the columns a biplot.
     """
     model = model_of(model)
     flat = model.n_components == 1
+    rest: dict[str, Any] = {"sample_weight": sample_weight, "supplementary": supplementary}
+    if flat and supplementary is not None:
+        raise DataError("A model with a single axis has no map to draw `supplementary` rows on.")
     if clusters is not None:
         clusters = clustering_of(clusters, model)
         if flat:
             return dendrogram(clusters)
-        return rows(model, X, color=clusters, sample_weight=sample_weight)
+        return rows(model, X, color=clusters, **rest)
     if flat:
         return one_axis(_ranked(model))
     numbers, classes = len(model.explanatory_variables), len(model.explanatory_categories)
-    if "columns" in model.maps or numbers or (classes and len(model.variables)):
-        return biplot(model, X, sample_weight=sample_weight)
+    if (
+        "columns" in model.maps
+        or numbers
+        or (classes and len(model.variables))
+        or supplementary is not None
+    ):
+        return biplot(model, X, **rest)
     if not len(model.variables):
         return categories(model)
     return eta2(model) if len(model.categories) else correlation_circle(model)

@@ -66,7 +66,9 @@ def contributions(
     parts = table.iloc[:, chosen] * variances / variances.sum()
     parts = parts.iloc[np.argsort(-parts.sum(axis=1).to_numpy(), kind="stable")]
     parts = parts.head(check_count("top", top, 1))
-    ax = chart(ax, 6.4, 1.5 + 0.2 * len(parts))
+    labels = [style.folded(label) for label in parts.index]
+    pitch = 0.32 if any("\n" in label for label in labels) else 0.2
+    ax = chart(ax, 6.4, 1.5 + pitch * len(parts))
     places, starts = np.arange(len(parts)), parts.cumsum(axis=1) - parts
     colours = cycle([maps.PALETTE[0], PALE, *maps.PALETTE[1:]])
     entries: list[Any] = []
@@ -76,7 +78,7 @@ def contributions(
             entries.append((f"Axis {position + 1}", bars))
     mean = ax.axvline(1 / len(table), color="black", linestyle="--", linewidth=0.8)
     style.legend(ax, [*entries, ("Mean contribution", mean)])
-    ax.set_yticks(places, [style.shortened(name, 44) for name in parts.index], **style.literal(8))
+    ax.set_yticks(places, labels, **style.literal(8))
     ax.tick_params(axis="y", length=0)
     ax.set_ylim(len(parts) - 0.4, -0.6)
     numbers = " and ".join(str(i + 1) for i in chosen)

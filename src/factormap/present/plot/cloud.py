@@ -18,6 +18,7 @@ from factormap.interpret.grouping import Group, Grouping
 from factormap.model.model import Model
 from factormap.model.placing import Placer
 from factormap.model.tables import ratio
+from factormap.present.naming import Naming
 from factormap.sources.folding import fold
 from factormap.sources.table import Chunk, Table, aligned
 from factormap.sources.values import NUMERIC
@@ -35,6 +36,8 @@ class RowCloud:
     title: str
     """What the groups or the values are."""
     notes: list[str]
+    captions: dict[Group, str]
+    """The text of each group."""
 
     @classmethod
     def of(
@@ -68,18 +71,24 @@ class RowCloud:
         placing.report(parts[0].surprises, fitted=True)
         total = sum(part.length for part in parts)
         weights.check_length(total)
-        rows = _joined(sorted(parts, key=lambda part: part.offset), colouring.grouping)
+        naming = Naming(model, table.titles)
+        captions = _captions(parts, colouring.grouping, naming)
+        rows = _joined(sorted(parts, key=lambda part: part.offset), captions)
         if colouring.values is not None:
             if len(colouring.values) != total:
                 raise DataError(f"`color` has {len(color):,} values for {plural(total, 'row')}.")
             rows["value"] = colouring.values[rows.index]
         elif colouring.number is not None and not _gradient(rows["value"]):
-            values = pd.Categorical(rows.pop("value")).rename_categories(lambda v: f"{v:.15g}")
+            values = pd.Categorical(rows.pop("value"))
+            texts = naming.levels(colouring.number, map("{:.15g}".format, values.categories))
+            values = values.rename_categories(texts)
             rows["group"] = values.add_categories(MISSING).fillna(MISSING)
         if "label" not in rows and (labels := table.row_labels()) is not None:
             rows["label"] = labels.to_flat_index()[rows.index]
+        if model.crossing and "label" in rows:
+            rows["label"] = naming.rows(rows["label"])
 
-        notes = []
+        notes, total = [], total - sum(part.ignored for part in parts)
         if len(rows) < total:
             notes.append(f"A random sample of {len(rows):,} of {total:,} rows")
         placed = rows[plane[0]].notna()
@@ -87,14 +96,14 @@ class RowCloud:
             raise DataError("The table has no row with a place on the axes.")
         if not placed.all():
             notes.append(f"{plural(int((~placed).sum()), 'row')} without coordinates left out")
-        return cls(rows[placed], colouring.title, notes)
+        return cls(rows[placed], " × ".join(map(naming.short, colouring.titles)), notes, captions)
 
 
 @dataclass(frozen=True)
 class _Colouring:
-    """What a `color` argument stands for: at most one of the fields after the title."""
+    """What a `color` argument stands for: at most one of the fields after the titles."""
 
-    title: str = ""
+    titles: tuple[Name, ...] = ()
     cos2: bool = False
     number: Name | None = None
     """A numeric column."""
@@ -111,14 +120,14 @@ class _Colouring:
             if color == "cos2" and color not in table.types:
                 if grouped:
                     raise DataError("`ellipses` need groups, but `color` is cos².")
-                return cls("cos² in the plane", cos2=True)
+                return cls(("cos² in the plane",), cos2=True)
             has_levels = color in [*plan.bins, *plan.variables.categoricals]
             if table.types.get(color) in NUMERIC and not has_levels and not grouped:
-                return cls(str(color), number=color)
+                return cls((color,), number=color)
         elif np.ndim(color) == 1 and not grouped and _gradient(given := pd.Series(color)):
-            return cls(str(given.name or ""), values=given.to_numpy(float, na_value=np.nan))
+            return cls((given.name or "",), values=given.to_numpy(float, na_value=np.nan))
         grouping = Grouping.of(color, table, model, plan)
-        return cls(" × ".join(map(str, grouping.titles)), grouping=grouping)
+        return cls(tuple(grouping.titles), grouping=grouping)
 
     @property
     def columns(self) -> list[Name]:
@@ -135,6 +144,7 @@ def _gradient(values: pd.Series) -> bool:
 class _Part:
     offset: int
     length: int
+    ignored: int
     rows: pd.DataFrame
     groups: list[Group]
     surprises: Surprises
@@ -157,24 +167,34 @@ def _read(
         columns["group"], groups = colouring.grouping.split(chunk)
     index = pd.RangeIndex(chunk.offset, chunk.offset + len(chunk))
     rows = pd.DataFrame(columns | {"mass": placed.masses}, index)
+    if placed.ignored is not None:
+        rows = rows[~placed.ignored]
+    ignored = len(chunk) - len(rows)
     if share < 1:
-        rows = rows[np.random.default_rng([chunk.offset, len(chunk)]).random(len(chunk)) < share]
-    return [_Part(chunk.offset, len(chunk), rows, groups, placed.surprises)]
+        rows = rows[np.random.default_rng([chunk.offset, len(chunk)]).random(len(rows)) < share]
+    return [_Part(chunk.offset, len(chunk), ignored, rows, groups, placed.surprises)]
 
 
-def _joined(parts: list[_Part], grouping: Grouping | None) -> pd.DataFrame:
+def _captions(parts: list[_Part], grouping: Grouping | None, naming: Naming) -> dict[Group, str]:
+    if grouping is None:
+        return {}
+    groups = grouping.sorted(dict.fromkeys(g for part in parts for g in part.groups))
+    sides = []
+    for i, name in enumerate(grouping.titles):
+        levels = list(dict.fromkeys(group[i] for group in groups))
+        texts = dict(zip(levels, naming.levels(name, levels), strict=True))
+        sides.append([texts[group[i]] for group in groups])
+    return dict(zip(groups, map(" × ".join, zip(*sides, strict=True)), strict=True))
+
+
+def _joined(parts: list[_Part], captions: dict[Group, str]) -> pd.DataFrame:
     """All the rows. Each part has numbered the groups in its own way."""
     rows = pd.concat([part.rows for part in parts])
-    if grouping:
-        groups = grouping.sorted(dict.fromkeys(g for part in parts for g in part.groups))
-        places = {group: i for i, group in enumerate(groups)}
+    if "group" in rows:
+        places = {group: i for i, group in enumerate(captions)}
         codes: list[Array] = [  # a row with no place on the axes is in no cluster, which is -1
             np.array([places.get(g, -1) for g in part.groups], int)[part.rows["group"]]
             for part in parts
         ]
-        rows["group"] = pd.Categorical.from_codes(np.concatenate(codes), list(map(caption, groups)))
+        rows["group"] = pd.Categorical.from_codes(np.concatenate(codes), [*captions.values()])
     return rows
-
-
-def caption(group: Group) -> str:
-    return " × ".join(group)

@@ -14,12 +14,14 @@ from factormap.cluster.clustering import Classified, clustering_of
 from factormap.errors import DataError, listing
 from factormap.interpret import structured
 from factormap.model.model import Fitted, Model, model_of
-from factormap.present import maps
+from factormap.present import maps, selected
 from factormap.present.maps import PALETTE
+from factormap.present.naming import Naming
 from factormap.present.plot import scatter, style
-from factormap.present.plot.cloud import RowCloud, caption
+from factormap.present.plot.cloud import RowCloud
 from factormap.present.plot.sheet import MOST_ENTRIES, Looks, Sheet, looks_of
 from factormap.present.plot.style import GREY
+from factormap.present.shortening import cut, shortened
 
 MOST_NAMED = 100
 """More rows than this go without labels, unless asked."""
@@ -65,20 +67,16 @@ def rows(
         if color is None:
             raise DataError("`ellipses` need groups. Name a variable or clusters in `color`.")
     sheet, (table, weights) = Sheet.of(model, axes, ax), model.rows.counted(X, sample_weight)
+    color = selected.for_every_row(color, model, table)
     cloud = RowCloud.of(model, table, sheet.plane, color, weights, grouped=bool(kind))
     looks = _draw_rows(sheet, cloud, labels, PALETTE[0])
-    if supplementary is not None:
-        others = RowCloud.of(
-            model, model.rows.counted(supplementary, None)[0], sheet.plane, fitted=False
-        )
-        _draw_supplementary(sheet, others.rows, labels)
-        sheet.notes += others.notes
+    _draw_further(sheet, model, supplementary, labels)
     if kind:
         found = structured.ellipses(
             model, table, color, kind, axes=axes, level=level, sample_weight=weights
         )
         single = found.index.names == ["variable", "level"]
-        found.index = pd.Index([caption(key[1:] if single else key) for key in found.index])
+        found.index = pd.Index([cloud.captions.get(k[1:] if single else k) for k in found.index])
         _draw_ellipses(sheet, found, looks)
         what = "Concentration" if kind == "concentration" else f"{100 * level:g}% confidence"
         sheet.notes.append(f"{what} ellipses")
@@ -110,6 +108,7 @@ def biplot(
     ax: Axes | None = None,
     *,
     color: Any = None,
+    supplementary: Any = None,
     labels: bool | None = None,
     sample_weight: Any = None,
 ) -> Figure:
@@ -120,13 +119,15 @@ def biplot(
     """
     model = model_of(model)
     sheet, (table, weights) = Sheet.of(model, axes, ax), model.rows.counted(X, sample_weight)
+    color = selected.for_every_row(color, model, table)
     cloud = RowCloud.of(model, table, sheet.plane, color, weights)
     _draw_rows(sheet, cloud, labels, "#AAAAAA" if len(model.categories) else PALETTE[0])
+    _draw_further(sheet, model, supplementary, labels)
     ink = PALETTE[1] if color is None else "#000000"
     if len(model.variables):
         tips = model.variables.coordinates[sheet.plane]
         stretch = maps.stretch(tips, cloud.rows[sheet.plane])
-        points = maps.layer(tips * stretch, "active", "variables").points
+        points = maps.named(Naming(model), tips * stretch, "active", "variables").points
         sheet.arrows(points, {"variables": (ink, "")}, first=True)
         sheet.notes.append(f"Arrows: the variables' coordinates × {stretch:g}")
     if len(model.categories):
@@ -184,9 +185,11 @@ def partial_rows(
     sheet, table = Sheet.of(model, axes, ax), model.rows.counted(X, None)[0]
     if table.distributed:
         raise DataError("Partial rows are drawn from a local table. Pass the rows to show.")
-    views = {
-        str(g): own[sheet.plane].dropna() for g, own in model.rows.partial_points(table).items()
-    }
+    settings, partial = model.plan.settings, model.rows.partial_points(table)
+    kept = next(iter(partial.values()))[sheet.plane[0]].notna().to_numpy()
+    kept = kept & ~selected.among(table, settings.ignore_rows)
+    roles = np.where(selected.among(table, settings.supplementary_rows), "supplementary", "active")
+    views = {str(group): own.loc[kept, sheet.plane] for group, own in partial.items()}
     index, stack = next(iter(views.values())).index, np.array(list(views.values()))
     means = stack.mean(axis=0)
     if pd.api.types.is_list_like(select):
@@ -200,7 +203,8 @@ def partial_rows(
             sheet.notes.append(f"The {len(at)} of {len(index):,} rows where the groups differ most")
     sheet.dots(means[:: 1 + len(means) // scatter.MOST_MARKERS], "0.82")
     centres = pd.DataFrame(means[at], index[at], sheet.plane)
-    points = maps.layer(centres, "active", "all groups").points
+    points = maps.layer(centres, roles[kept][at], "all groups").points
+    points["label"] = shortened(points["label"], style.LONGEST)
     sheet.points(points, {"all groups": ("#000000", "X")})
     for (group, (colour, marker)), own in zip(looks_of(views).items(), stack[:, at], strict=True):
         spokes = np.stack([means[at], own], axis=1)
@@ -218,7 +222,7 @@ def _draw_rows(sheet: Sheet, cloud: RowCloud, labels: bool | None, colour: str) 
         own = own.assign(group=own["group"].cat.remove_unused_categories())
         looks, sheet.legend_title = dict(looks_of(own["group"].cat.categories)), cloud.title
         if len(looks) > MOST_ENTRIES:
-            sheet.notes.append(f"{len(looks):,} groups of {style.shortened(cloud.title)}")
+            sheet.notes.append(f"{len(looks):,} groups of {cloud.title}")
     else:
         own = own.assign(group=pd.Categorical.from_codes(np.zeros(len(own), int), ["rows"]))
     sheet.notes += cloud.notes
@@ -240,7 +244,15 @@ def _named(sheet: Sheet, rows: pd.DataFrame, role: str) -> pd.DataFrame:
     """Rows as points of a map. Their priority is their inertia in the plane."""
     masses = rows["mass"] if role == "active" else 1.0
     priority = (rows[sheet.plane] ** 2).sum(axis=1) * masses
-    return rows.assign(label=rows.get("label", rows.index), role=role, priority=priority)
+    labels = shortened(rows.get("label", rows.index), style.LONGEST)
+    return rows.assign(label=labels, role=role, priority=priority)
+
+
+def _draw_further(sheet: Sheet, model: Model, data: Any, labels: bool | None) -> None:
+    if data is not None:
+        others = RowCloud.of(model, model.rows.counted(data)[0], sheet.plane, fitted=False)
+        _draw_supplementary(sheet, others.rows, labels)
+        sheet.notes += others.notes
 
 
 def _draw_supplementary(sheet: Sheet, rows: pd.DataFrame, labels: bool | None) -> None:
@@ -259,7 +271,7 @@ def _draw_ellipses(sheet: Sheet, table: pd.DataFrame, looks: Looks) -> None:
     enough = (table["rows"] >= FEWEST_FOR_ELLIPSE) & (table["semi_major"] > 0)
     sheet.ellipses(table[enough], [looks[group][0] for group in table.index[enough]])
     if not enough.all():
-        small = listing((style.shortened(group, 20) for group in table.index[~enough]), 3)
+        small = listing((cut(group, 20) for group in table.index[~enough]), 3)
         sheet.notes.append(f"Too few distinct rows for an ellipse: {small}")
 
 

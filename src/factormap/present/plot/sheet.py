@@ -20,6 +20,7 @@ from factormap.present.maps import ROLES, axis_titles
 from factormap.present.plot import style
 from factormap.present.plot.labels import Labels, along
 from factormap.present.plot.style import GREY
+from factormap.present.shortening import line
 
 MOST_LABELS = 120
 MOST_ARROWS = 200
@@ -224,7 +225,7 @@ def _entry(group: str, role: str) -> str:
 
 def _text(point: Any) -> Text:
     return Text(
-        text=style.shortened(point.label),
+        text=style.folded(line(point.label)),
         color=point.colour,
         fontstyle="italic" if point.role in ("passive", "supplementary") else "normal",
         fontweight="bold" if point.role in ("mean", "explanatory") else "normal",

@@ -15,10 +15,11 @@ from matplotlib.transforms import ScaledTranslation
 
 from factormap.errors import DataError
 from factormap.present.maps import PALETTE
+from factormap.present.shortening import cut, shortened
 
 MARKERS = "os^DvP<X>p"
 GREY, PALE = "#555555", "#B9CFE0"
-LONGEST = 60
+LONGEST, LONGEST_LINE, LONGEST_ENTRY = 60, 44, 90
 WIDE_FONTS = (
     "Noto Sans CJK JP",
     "Noto Sans CJK SC",
@@ -92,17 +93,20 @@ def literal(size: float) -> dict[str, Any]:
     return {"fontsize": size, "parse_math": False, "usetex": False, "fontfamily": family}
 
 
-def shortened(text: object, most: int = LONGEST) -> str:
-    """A text on one line. It loses its middle, since the end often tells levels apart."""
-    line = " ".join(str(text).splitlines()).replace("\t", " ")
-    return line if len(line) <= most else f"{line[: most // 2]}…{line[1 - most // 2 :]}"
+def folded(label: str) -> str:
+    """A long label on two lines, parted after its variable if it has one."""
+    if len(label) <= LONGEST_LINE:
+        return label
+    after = label.rfind(": ")
+    middle = after + 1 if after > 0 else label.find(" ", len(label) // 2)
+    return f"{label[:middle]}\n{label[middle + 1 :]}" if middle > 0 else label
 
 
 def legend(ax: Axes, entries: list[tuple[str, Artist]], title: str = "") -> None:
     """A legend under the axes, in as many columns as their width takes."""
     if not entries:
         return
-    texts = [shortened(text, 40) for text, _ in entries]
+    texts = shortened([text for text, _ in entries], LONGEST_ENTRY)
     room = ax.bbox.width * 72 / ax.figure.dpi
     widths = 4.9 * np.array([len(text) for text in texts]) + 26
     fitting = (
@@ -114,7 +118,7 @@ def legend(ax: Axes, entries: list[tuple[str, Artist]], title: str = "") -> None
     box = ax.legend(
         [handle for _, handle in entries],
         ["-"] * len(texts),  # a label that starts with an underscore would be left out
-        title=shortened(title) or None,
+        title=cut(title, LONGEST) or None,
         loc="upper center",
         bbox_to_anchor=(0.5, 0),
         bbox_transform=ax.transAxes + ScaledTranslation(0, -0.42, ax.figure.dpi_scale_trans),

@@ -15,8 +15,10 @@ from factormap.model.model import Fitted, Model, model_of
 from factormap.model.roles import SHOWN, Role
 from factormap.present import maps
 from factormap.present.maps import Map
+from factormap.present.naming import Naming
 from factormap.present.plot import style
 from factormap.present.plot.sheet import Looks, Sheet, looks_of, ranked
+from factormap.present.shortening import shortened
 
 MOST_PANELS = 36
 MOST_RANKED = 40
@@ -44,11 +46,11 @@ def categories(
     """
     model = model_of(model)
     found = _filled(maps.category_map(model), model, "categories")
-    known = found.points["group"]
-    shown, joined = _chosen(variables, known), _chosen(trajectories, known)
+    known = found.points["variable"]
+    shown, joined = _chosen(model, variables, known), _chosen(model, trajectories, known)
     if not shown:
         raise DataError("`variables` names no variable.")
-    looks = looks_of(known)
+    looks = looks_of(found.points["group"])
     if panels:
         return _panels(model, axes, ax, found, shown, joined)
     sheet = Sheet.of(model, axes, ax)
@@ -59,8 +61,8 @@ def categories(
 
 def _draw_categories(sheet: Sheet, points: pd.DataFrame, looks: Looks, joined: list[str]) -> None:
     sheet.points(points, looks)
-    ordered = (points["role"] != "passive") & ~points["label"].str.endswith(MISSING)
-    for name, own in points[ordered & points["group"].isin(joined)].groupby("group"):
+    ordered = (points["role"] != "passive") & ~points["level"].str.endswith(MISSING)
+    for name, own in points[ordered & points["variable"].isin(joined)].groupby("group"):
         sheet.path(own[sheet.plane].to_numpy(), looks[name][0])
 
 
@@ -74,15 +76,16 @@ def _panels(
     across = ceil(sqrt(len(shown)))
     down, looks = ceil(len(shown) / across), looks_of(found.points["group"])
     figure = style.new_figure(3.3 * across + 0.4, 3 * down + 0.4)
-    for number, name in enumerate(shown, 1):
+    titles = found.points.groupby("variable")["group"].first()[shown]
+    for number, (name, title) in enumerate(zip(shown, shortened(titles, 44), strict=True), 1):
         sheet = Sheet.of(model, axes, figure.add_subplot(down, across, number))
         points = found.ranked(sheet.plane)
-        own = points[points["group"] == name]
+        own = points[points["variable"] == name]
         sheet.dots(points[sheet.plane].to_numpy(), "0.85")
-        own = own.assign(label=own["label"].str.removeprefix(f"{name}: "))
+        own = own.assign(label=own["level"])
         _draw_categories(sheet, own, looks, joined)
         sheet.finish(keyed=False)
-        sheet.ax.set_title(style.shortened(name, 24), loc="left", pad=4, **style.literal(9))
+        sheet.ax.set_title(title, loc="left", pad=4, **style.literal(9))
         figure.supxlabel(sheet.ax.get_xlabel(), fontsize=9)
         figure.supylabel(sheet.ax.get_ylabel(), fontsize=9)
         sheet.ax.set(xlabel="", ylabel="")
@@ -156,16 +159,16 @@ def bootstrap(
     numeric = index.get_level_values(1) == ""
     shown = ~numeric if len(model.categories) else numeric
     if variables is not None:
-        shown = names.isin(_chosen(variables, names)).to_numpy()
+        shown = names.isin(_chosen(model, variables, names)).to_numpy()
     if numeric[shown].any() and not numeric[shown].all():
         raise DataError("Categories and numeric `variables` are on different scales. Choose one.")
     sheet, own = Sheet.of(model, axes, ax), result.coordinates[shown]
     columns = model.solution.columns
     roles = [Role(role).name.lower() for role in columns.roles[columns.where(*SHOWN)][shown]]
     are_numbers = numeric[shown].all()
-    labels = names[shown].tolist() if are_numbers else maps.category_labels(own.index)
-    kinds = roles if are_numbers else names[shown].tolist()
-    points = maps.layer(own[sheet.plane].set_axis(labels), roles, kinds).points
+    points = maps.named(
+        Naming(model), own[sheet.plane], roles, roles if are_numbers else None
+    ).points
     looks = looks_of(points["group"])
     numbers = model.variables
     if are_numbers and len(numbers) and np.allclose(numbers.coordinates, numbers.correlations):
@@ -198,12 +201,18 @@ def _filled(found: Map, model: Model, what: str) -> Map:
     return found
 
 
-def _chosen(names: Any, groups: pd.Series) -> list[str]:
-    """The variables that an argument names; None names them all."""
+def _chosen(model: Model, names: Any, groups: pd.Series) -> list[str]:
+    """The variables that an argument names; None names them all, and a question its items."""
     known = groups.unique().tolist()
     if names is None:
         return list(known)
     wanted = [str(name) for name in (names if pd.api.types.is_list_like(names) else [names])]
+    items = {str(name): own.items for name, own in model.plan.settings.questions.items()}
+    wanted = [
+        own
+        for name in wanted
+        for own in [item for item in map(str, items.get(name, [])) if item in known] or [name]
+    ]
     for name in wanted:
         if name not in known:
             raise DataError(f"This map has no variable {name!r}. {suggestion(name, known)}")

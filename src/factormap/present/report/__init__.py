@@ -19,6 +19,7 @@ def report(
     X: Any,
     path: str | os.PathLike[str],
     *,
+    supplementary: Any = None,
     clusters: Classified | None = None,
     title: str | None = None,
     sample_weight: Any = None,
@@ -36,6 +37,8 @@ def report(
         The rows that were fitted, in any form that `fit` takes.
     path : path
         The file to write, ending in ``.html``. Only an earlier report is replaced.
+    supplementary : table, optional
+        Further rows, drawn hollow like the rows of `X` that have no weight.
     clusters : HCPC, optional
         A fitted classification on the model's axes.
     title : str, optional
@@ -51,15 +54,15 @@ def report(
     """
     model = model_of(model)
     clusters = None if clusters is None else clustering_of(clusters, model)
-    with writing(path, REPORT, [X]) as draft:
-        page = _page(model, *model.rows.counted(X, sample_weight), clusters, title)
+    with writing(path, REPORT, [X, supplementary]) as draft:
+        page = _page(model, *model.rows.counted(X, sample_weight), supplementary, clusters, title)
         draft.write_bytes(page.encode(errors="replace"))
 
 
 def _page(
-    model: Model, X: Any, weights: Any, clusters: Clustering | None, title: str | None
+    model: Model, X: Any, weights: Any, others: Any, clusters: Clustering | None, title: str | None
 ) -> str:
-    rows = shown_rows(model, X, weights, clusters)
+    rows = shown_rows(model, X, weights, others, clusters)
     templates = Environment(
         loader=PackageLoader(__name__, "page"),
         autoescape=True,
@@ -75,6 +78,7 @@ def _page(
         most_axes=MOST_AXES,
         variables=listings.variables(model),
         parts=listings.parts(model),
+        headings=listings.headings(model),
         eigenvalues=listings.eigenvalues(model),
         axes=listings.axes(model, rows),
         tables=listings.points(model, rows),

@@ -11,10 +11,13 @@ from factormap.errors import plural
 from factormap.model.model import Model
 from factormap.present import inertia, maps
 from factormap.present.maps import Map
+from factormap.present.naming import Naming
 from factormap.present.report.rows import MOST_AXES, ShownRows
-from factormap.present.report.wording import titled
+from factormap.present.shortening import shortened
 
 MOST_BARS, MOST_LABELLED_ROWS, MOST_EXACT = 20, 300, 20_000
+LONGEST = 120
+"""More than a category's short text takes, so that this cuts only the names of rows."""
 LAYOUTS = {
     "columns": ("Kind", "maps", ""),
     "categories": ("Variable", "maps", ""),
@@ -53,7 +56,7 @@ def all_maps(model: Model, rows: ShownRows) -> list[Figure]:
         if name == "columns":
             found.append(_counts(model, rows, grouped_by))
             continue
-        own = _labelled(maps.MAPS[name](model), grouped_by, model if section == "maps" else None)
+        own = _labelled(maps.MAPS[name](model), grouped_by)
         found.append(own | {"section": section, "note": note})
     if not _joint(model, rows) or rows.colourings or rows.clusters is not None:
         found.append(_rows(model, rows))
@@ -77,7 +80,7 @@ def _counts(model: Model, rows: ShownRows, grouped_by: str) -> Figure:
         maps.category_map(model).layer("explanatory"),
         maps.explanatory_arrows(model, stretch),
     ]
-    figure = _labelled(maps.assembled(title, model, layers), grouped_by, model)
+    figure = _labelled(maps.assembled(title, model, layers), grouped_by)
     if len(tips):
         note = f"Arrows are the explanatory numbers' correlations × {stretch:g}."
         figure |= {"arrows": len(tips), "note": note}
@@ -121,17 +124,15 @@ def _figure(title: str, coordinates: pd.DataFrame, titles: dict[str, str], roles
     }
 
 
-def _labelled(own: Map, grouped_by: str, model: Model | None = None) -> Figure:
-    """With `model`, the groups or the labels are its variables, whose wording shows on hover."""
+def _labelled(own: Map, grouped_by: str) -> Figure:
     points = own.points
     groups = pd.Categorical(points["group"], points["group"].unique())
-    wordings = {str(n): text for n, text in model.variable_labels.items()} if model else {}
-    variables = points["group" if grouped_by == "Variable" else "label"]
+    details = points["detail"].fillna(points["label"]) if "detail" in points else points["label"]
     return _figure(own.title, points, own.axis_titles, points["role"]) | {
         "circle": own.circle,
         "arrows": len(points) * own.circle,  # so many of the last points
-        "labels": points["label"].tolist(),
-        "details": [wordings.get(name, "") for name in variables],
+        "labels": shortened(points["label"], LONGEST),
+        "details": details.tolist(),
         "inertias": _on_axes(own.inertias, list(own.axis_titles)),
         "colourings": [_colouring(grouped_by, groups)],
     }
@@ -147,10 +148,13 @@ def _rows(model: Model, rows: ShownRows) -> Figure:
     if rows.unplaced:
         notes.append(f"Not drawn, having no place on the axes: {plural(rows.unplaced, 'row')}.")
     colourings = [] if rows.clusters is None else [_colouring("Cluster", rows.clusters)]
-    colourings += [_colouring(titled(model, name), own) for name, own in rows.colourings.items()]
+    naming = Naming(model)
+    for name, own in rows.colourings.items():
+        worded = own.rename_categories(naming.levels(name, map(str, own.categories)))
+        colourings.append(_colouring(naming.short(name), worded))
     return _figure("Rows", cloud.coordinates, maps.axis_titles(model), rows.roles) | {
         "note": " ".join(notes),
-        "labels": cloud.coordinates.index.tolist() if rows.named else None,
+        "labels": shortened(cloud.coordinates.index, LONGEST) if rows.named else None,
         "distances": _packed(cloud.distances.to_numpy()),
         "colourings": colourings,
     }

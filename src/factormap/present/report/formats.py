@@ -1,12 +1,13 @@
 """A frame as the text of a table's cells. The template escapes it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
 from factormap.model.cloud import short
+from factormap.present.naming import Naming, keys_of
 
 Style = Callable[[Any], str]
 
@@ -46,12 +47,22 @@ class Listing:
     headings: list[tuple[str, str]]
     """For each column of numbers, its axis (if it has one) and its heading."""
     rows: list[tuple[str, ...]]
+    details: list[str] = field(default_factory=list)
+    """If the rows are about variables, the whole wording and the names, to show and to search."""
 
 
-def listed(title: str, frame: pd.DataFrame, style: Style | None = None) -> Listing:
+def listed(
+    title: str, frame: pd.DataFrame, style: Style | None = None, naming: Naming | None = None
+) -> Listing:
     """Without a `style` for all, a column is named by its measure, or by (axis, measure)."""
     index, headings = frame.index, []
     cells = [[str(label) for label in index.get_level_values(i)] for i in range(index.nlevels)]
+    keys = keys_of(index) if naming else []
+    if naming and keys:
+        cells = [[naming.short(name) for name, _ in keys]]
+        if index.nlevels > 1:
+            cells.append([naming.short(name, level) if level else "" for name, level in keys])
+    details = [naming.detail(*key) for key in keys] if naming else []
     for name, column in frame.items():
         axis, measure = name if isinstance(name, tuple) else ("", name)
         heading, own = (measure, style) if style else COLUMNS.get(measure, (measure, short))
@@ -59,4 +70,6 @@ def listed(title: str, frame: pd.DataFrame, style: Style | None = None) -> Listi
             own = _number
         headings.append((axis, heading))
         cells.append(["" if pd.isna(value) else own(value) for value in column.tolist()])
-    return Listing(title, [str(n) for n in index.names], headings, list(zip(*cells, strict=True)))
+    return Listing(
+        title, [str(n) for n in index.names], headings, list(zip(*cells, strict=True)), details
+    )

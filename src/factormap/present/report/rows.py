@@ -17,6 +17,8 @@ from factormap.model.cloud import Cloud
 from factormap.model.model import Model
 from factormap.model.placing import Placer
 from factormap.model.roles import Role
+from factormap.present import selected
+from factormap.present.naming import Naming
 from factormap.sources.folding import fold
 from factormap.sources.table import Chunk, Table
 from factormap.sources.values import Coded, clipped
@@ -69,7 +71,7 @@ def _smallest(keys: Array, size: int) -> Array:
 
 
 def _sample(
-    placer: Placer, colours: list[Name], grouping: Grouping | None, size: int, chunk: Chunk
+    placer: Placer, colours: dict[str, Name], grouping: Grouping | None, size: int, chunk: Chunk
 ) -> _Sample:
     placed, plan = placer(chunk), placer.coder.plan
     kept = np.flatnonzero(~np.isnan(placed.values[:, 0]))
@@ -89,13 +91,20 @@ def _sample(
     if grouping is not None:
         columns["cluster"] = clipped(grouping.coders[0](chunk))[at]
     numbers = set(plan.variables.numbers)
-    for j, name in enumerate(colours):
-        columns[f"colour{j}"] = (
+    for key, name in colours.items():
+        columns[key] = (
             placer.coder.recoding.numbers(chunk, name)[at].astype(float)
             if name in numbers
             else levels(placer.coder.levels(chunk, name))
         )
-    return _Sample(pd.DataFrame(columns), placed.sums(), len(kept), len(chunk) - len(kept))
+    ignored = 0 if placed.ignored is None else int(placed.ignored.sum())
+    return _Sample(
+        pd.DataFrame(columns), placed.sums(), len(kept), len(chunk) - len(kept) - ignored
+    )
+
+
+def _holds(model: Model, table: Table, name: Name) -> bool:
+    return table.types.keys() >= set(model.plan.settings.columns_of([name]))
 
 
 def _colouring_variables(model: Model, table: Table, most: int) -> list[Name]:
@@ -107,7 +116,7 @@ def _colouring_variables(model: Model, table: Table, most: int) -> list[Name]:
         for roles in ([Role.EXPLANATORY], [Role.SUPPLEMENTARY], [Role.ACTIVE, Role.PASSIVE])
         for numbers in (False, True)
         for name in columns.variables(*roles, numbers=numbers)
-        if name in table.types and name not in counts and sizes[name] <= MOST_LEVELS
+        if _holds(model, table, name) and name not in counts and sizes[name] <= MOST_LEVELS
     ]
     return [] if table.sparse else names[:most]
 
@@ -137,35 +146,65 @@ def _classes(values: pd.Series) -> pd.Categorical:
 def _coloured(model: Model, name: Name, values: pd.Series) -> pd.Categorical:
     if values.dtype.kind in "iuf":
         return _classes(values)
+    values = values.fillna(MISSING)  # in further rows that lack the column
     order = model.plan.ordered(name, list(values.unique()))
     return pd.Categorical(values, order, ordered=name in model.plan.bins)
 
 
-def shown_rows(model: Model, X: Any, sample_weight: Any, clusters: Clustering | None) -> ShownRows:
+def _sampled(
+    model: Model,
+    table: Table,
+    placer: Placer,
+    colours: list[Name],
+    clusters: Clustering | None,
+    size: int,
+) -> _Sample:
+    """The rows have a `label` only if the page may show it."""
+    settings = model.plan.settings
+    if not settings.counts and settings.index is None:  # an inferred identifier stays private
+        placer = replace(placer, index=None)
+    held = {f"colour{j}": name for j, name in enumerate(colours) if _holds(model, table, name)}
+    table.settle(stored := settings.columns_of(list(held.values())))
+    grouping = clusters.as_grouping(table) if clusters else None
+    names = list(dict.fromkeys(placer.names + stored + (grouping.columns if grouping else [])))
+    take = partial(_sample, placer, held, grouping, size)
+    if (sample := fold(table, names, take, partial(_Sample.merge, size=size))) is None:
+        raise no_rows()
+    frame = sample.frame
+    if "label" not in frame and settings.counts and not table.distributed:
+        own, positions = table.row_labels(), frame["position"].to_numpy()
+        frame = frame.assign(label=list(positions if own is None else own[positions]))
+    if "label" in frame:  # as text, which the labels of another table can join
+        frame = frame.assign(label=Naming(model).rows(frame["label"]))
+    return replace(sample, frame=frame)
+
+
+def shown_rows(
+    model: Model, X: Any, sample_weight: Any, others: Any, clusters: Clustering | None
+) -> ShownRows:
     solution = model.solution
     table, placer = model.rows.weighted(X, sample_weight)
-    if (
-        not model.plan.settings.counts and model.plan.settings.index is None
-    ):  # an inferred identifier stays private
-        placer = replace(placer, index=None)
     size = min(MOST_ROWS, MOST_COORDINATES // min(solution.count, MOST_AXES))
     most = min(MOST_COLOURINGS, MOST_COLOURS // min(size, solution.margins.sample.rows))
     colours = _colouring_variables(model, table, most)
-    table.settle(colours)
-    grouping = clusters.as_grouping(table) if clusters else None
-    names = list(dict.fromkeys(placer.names + colours + (grouping.columns if grouping else [])))
-    take = partial(_sample, placer, colours, grouping, size)
-    if (sample := fold(table, names, take, partial(_Sample.merge, size=size))) is None:
-        raise no_rows()
+    sample = _sampled(model, table, placer, colours, clusters, size)
     model.rows.check_sums(sample.sums)
+    named = "label" in sample.frame
+    if others is not None:
+        more = _sampled(model, *selected.further(model, others), colours, clusters, size)
+        places = more.frame["position"] + sample.frame["position"].max() + 1
+        sample = sample.merge(
+            replace(more, frame=more.frame.assign(mass=0.0, position=places)), size
+        )
 
-    frame = sample.frame
+    frame, index = sample.frame, None
     if model.plan.settings.counts and len(frame) <= MOST_NAMES:  # a table of counts keeps its order
         frame = frame.sort_values("position", kind="stable")
-    index = _names(model, table, frame)
+    if named and len(frame) <= MOST_NAMES:
+        index = pd.Index(frame["label"].fillna("").tolist(), name="row")
     masses = frame["mass"].to_numpy() / solution.margins.sample.weight
     labels = None
-    if grouping:
+    if clusters:
         labels = pd.Categorical(frame["cluster"]).rename_categories("Cluster {}".format)
     return ShownRows(
         cloud=tables.rows(solution, frame.filter(like="value").to_numpy(), index, masses),
@@ -176,14 +215,3 @@ def shown_rows(model: Model, X: Any, sample_weight: Any, clusters: Clustering | 
         placed=sample.placed,
         unplaced=sample.unplaced,
     )
-
-
-def _names(model: Model, table: Table, sample: pd.DataFrame) -> pd.Index | None:
-    """The names of the sampled rows, if the page may show them."""
-    labels = sample.get("label")
-    if labels is None and model.plan.settings.counts and not table.distributed:
-        own, positions = table.row_labels(), sample["position"].to_numpy()
-        labels = positions if own is None else own[positions]
-    if labels is None or len(sample) > MOST_NAMES:
-        return None
-    return pd.Index([str(label) for label in labels], name="row")

@@ -3,7 +3,6 @@
 from importlib.metadata import version
 
 from factormap.cluster.clustering import Clustering
-from factormap.core.batch import Name
 from factormap.errors import plural
 from factormap.model.model import Model
 from factormap.model.roles import Role
@@ -14,12 +13,6 @@ ROLE_ARGUMENTS = {
     *("active", "supplementary", "explanatory", "given", "ignore", "groups"),
     *("categorical", "numeric", "codebook"),
 }
-
-
-def titled(model: Model, name: Name) -> str:
-    """A variable's name, with its label if it has one."""
-    label = model.plan.titles.get(name)
-    return f"{name} ({label})" if label else str(name)
 
 
 def statement(model: Model, clusters: Clustering | None) -> str:

@@ -42,6 +42,7 @@ class FactorMap {
     element.addEventListener("change", ({ target }) => this.changed(target));
     this.control("reset").addEventListener("click", () => this.reset());
     onWidth(this.plot, () => this.reset());
+    if (map.details) search.addEventListener("input", () => this.plot.layout && this.draw());
   }
 
   control(name) {
@@ -101,12 +102,18 @@ class FactorMap {
     return [left + (x / this.width) * (right - left), top - (y / this.height) * (top - bottom)];
   }
 
-  inView(codes) {
+  // The points that the search keeps. A map that has none of them stays whole.
+  sought() {
+    const found = search.value.trim() && this.map.details?.map(matcher());
+    return found && found.includes(true) ? found : null;
+  }
+
+  inView(codes, sought) {
     const points = [];
     for (let i = 0; i < this.map.count; i++) {
       const { x, y } = this.pixels(this.x[i], this.y[i]);
       const inside = x >= 0 && x <= this.width && y >= 0 && y <= this.height;
-      if (inside && !this.hidden.has(codes[i])) points.push({ x, y, i });
+      if (inside && !this.hidden.has(codes[i]) && (!sought || sought[i])) points.push({ x, y, i });
     }
     if (!this.map.labels) return points;
     const plane = this.plane, inertia = (axis, i) => this.inertias?.[axis][i] ?? this.coordinates[axis][i] ** 2;
@@ -127,7 +134,7 @@ class FactorMap {
     const lines = [
       labels?.[i],
       colouring === this.roles ? "" : `${colouring.name}: ${colouring.levels[colouring.codes[i]]}`,
-      details?.[i],
+      details?.[i] === labels?.[i] ? "" : details?.[i],
       role ? this.roles.levels[role] : "",
       ...this.plane.map((axis) => `Axis ${axis + 1}: ${+this.coordinates[axis][i].toPrecision(3)}`),
     ];
@@ -205,9 +212,10 @@ class FactorMap {
     legend.children[focused]?.focus();
   }
 
-  status(unlabelled, crowded) {
+  status(unlabelled, crowded, sought) {
     const roles = new Set(this.roles.codes);
     return [
+      sought && "Only the points that match the search are drawn.",
       roles.has(EXPLANATORY) && "Large marks with a black outline are explanatory.",
       roles.has(SUPPLEMENTARY) && "Hollow marks are supplementary.",
       roles.has(PASSIVE) && "Dotted marks are passive.",
@@ -220,20 +228,23 @@ class FactorMap {
   draw() {
     const colouring = this.colouring(), styles = stylesOf(colouring, data.palette, Boolean(this.distances));
     const styleOf = ({ i }) => styles[colouring.codes[i]];
-    const points = this.inView(colouring.codes), crowded = points.length > MOST_MARKS;
+    const sought = this.sought(), points = this.inView(colouring.codes, sought), crowded = points.length > MOST_MARKS;
     const wanted = this.control("labels")?.checked ? points : [];
     const placed = placeLabels(wanted, this.width, this.height, this.map.circle && this.pixels(0, 0));
+    const hollow = ({ i }) => this.roles.codes[i] === SUPPLEMENTARY;
+    const apart = new Set(crowded ? points.filter(hollow).slice(0, MOST_MARKS) : []); // paint has no hollow marks
     const traces = [
       ...this.arrows(points, styleOf),
       this.marks(points.slice(0, MOST_MARKS), colouring, styleOf, crowded),
       ...this.labels(placed, styleOf),
+      ...(apart.size ? [this.marks([...apart], colouring, styleOf, false)] : []),
     ];
-    const images = crowded ? [painted(points, (point) => styleOf(point).colour, this.ranges, this.width, this.height)] : [];
+    const images = crowded ? [painted(points.filter((point) => !apart.has(point)), (point) => styleOf(point).colour, this.ranges, this.width, this.height)] : [];
     const first = !this.plot.layout, buttons = ["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "toImage"];
     Plotly.react(this.plot, traces, this.layout(images), configuration(buttons));
     if (first) this.plot.on("plotly_relayout", () => this.moved());
     this.drawLegend(colouring, styles);
-    this.element.querySelector(".status").textContent = this.status(wanted.length - placed.length, crowded);
+    this.element.querySelector(".status").textContent = this.status(wanted.length - placed.length, crowded, sought);
   }
 }
 

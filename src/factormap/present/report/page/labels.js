@@ -11,11 +11,10 @@ ruler.font = `${FONT.size}px ${FONT.family}`;
 // Lines of at most `length` characters, broken between words where possible.
 const linesOf = (text, length) => text.match(new RegExp(`\\S.{0,${length - 1}}(?=\\s|$)|\\S{1,${length}}`, "gu")) ?? [""];
 
-// A long label takes up to three lines, and "variable: level" breaks after the variable.
+// Labels come shortened, so none loses a word here. "variable: level" breaks after the variable.
 function folded(label) {
   const parts = label.length > MOST_CHARACTERS ? label.split(/(?<=:) /) : [label];
-  const lines = parts.flatMap((part) => linesOf(part, MOST_CHARACTERS));
-  return lines.length > 3 ? [lines[0] + "…", ...lines.slice(-2)] : lines;
+  return parts.flatMap((part) => linesOf(part, MOST_CHARACTERS));
 }
 
 // Boxes are given by their centres, and half their widths and heights.
