@@ -113,7 +113,8 @@ def packed(table):
 
 def with_strangers(table):
     """With a further row before every ninth, whose columns are those of different people."""
-    others = table.apply(lambda own: own.sample(10, random_state=len(own.name)).to_numpy())
+    random = np.random.default_rng(5)
+    others = table.apply(lambda own: own.sample(10, random_state=random).to_numpy())
     others = others.set_axis(np.arange(10) * 9 - 0.5).assign(wave=2)
     return (
         pd.concat([table.assign(wave=1), others])

@@ -15,7 +15,7 @@ import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
-from kinds import BOOK, KINDS, people, spectrum
+from kinds import BOOK, KINDS, packed, people, spectrum
 from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse, FancyArrowPatch
 from python_calamine import CalamineWorkbook
@@ -297,13 +297,14 @@ def flipped(kind):
 @aid({"lacks": ["* records"], "no gaps to fill": ["* sparse"]})
 def complete(kind):
     if kind.counts or "region" not in kind.table:  # nothing to fill
-        assert kind.model.complete(kind.data).equals(kind.table)
+        assert kind.model.complete(kind.data).equals(kind.stored(kind.table))
         return
     table, name = kind.table.copy(), kind.active[0]
     table[name] = table[name].where(np.arange(len(table)) > 0)
-    found = kind.model.complete(table)
-    assert found[kind.active].notna().all(axis=None)
-    assert found.where(table.notna()).equals(table)
+    given = packed(table) if kind.stored is packed else table
+    found = kind.model.complete(given)
+    assert found.filter(kind.active).notna().all(axis=None)
+    assert found.where(given.notna()).equals(given)
     if "missing" in kind.options:
         if kind.method == "PCA":  # a completed row lies where the incomplete one does
             close(kind.model.transform(found), kind.model.transform(table))

@@ -179,12 +179,6 @@ def test_categories_are_at_their_coordinates_and_supplementary_ones_hollow():
     assert ax.get_ylabel() == f"Axis 1 (Benzécri's modified rate {rate:.1%})"
 
 
-def test_vague_levels_name_their_variable():
-    keys = [("a", "yes"), ("a", "Paris"), ("b", "3"), ("b", "low"), ("c", "low"), ("c", "3-5k")]
-    assert maps.category_labels(keys) == ["a: yes", "Paris", "b: 3", "b: low", "c: low", "3-5k"]
-    assert maps.category_labels([("age", "<= 29"), ("age", "> 29")]) == ["age: <= 29", "age: > 29"]
-
-
 def test_panels_share_one_scale():
     figure = plot.categories(fitted("mca")[0], panels=True)
     assert_legible(figure)

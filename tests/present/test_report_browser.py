@@ -82,6 +82,22 @@ def test_every_method_at_phone_width(method, show):
     expect(figure(page, "Rows").locator(".point")).to_have_count(200)
 
 
+def test_the_search_finds_by_wording_and_by_name(show):
+    labels = {"q0": "Allez-vous au théâtre, le soir ou le week-end, au moins une fois par mois ?"}
+    page = show(fm.MCA(codebook=fm.Codebook(labels=labels)).fit(survey()), survey())
+    lines = page.locator("#tables .listing").first.locator("tbody tr:visible")
+    for words, levels in {"THEATRE": 2, "mois fois": 2, "q0": 2, "q2": 4, "": 14}.items():
+        page.get_by_role("searchbox").fill(words)
+        expect(lines).to_have_count(levels)
+        expect(figure(page, "Categories").locator(".point")).to_have_count(levels)
+
+
+def test_supplementary_rows_stay_hollow_in_a_painted_cloud(show):
+    table = measurements(3200)
+    page = show(fm.PCA(supplementary_rows=range(7)).fit(table), table)
+    assert drawn(figure(page, "Rows"), "plot.data.at(-1).marker.symbol") == ["circle-open"] * 7
+
+
 def test_explanatory_columns_stand_out(show):
     kind = KINDS["CA both"]
     triplot = figure(show(kind.model, kind.data), "Rows and columns")

@@ -13,6 +13,7 @@ from factormap.model.roles import Role
 from factormap.model.tables import on_axes
 from factormap.present import inertia
 from factormap.present.naming import Naming, keys_of
+from factormap.present.shortening import LONGEST, shortened
 
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#AA4499", "#B8860B", "#332288", "#444444")
 """Okabe and Ito's and Tol's hues for colour-blind readers, all dark enough to print text in."""
@@ -82,7 +83,8 @@ def layer(coordinates: pd.DataFrame, role: Any, group: Any, masses: Any = 1.0) -
     """Points labelled by their index. The other arguments are one for all, or one for each."""
     values = coordinates.reset_index(drop=True)
     inertias = (values**2).mul(np.asarray(masses), axis=0) if len(values) else values
-    points = pd.DataFrame({"label": [str(name) for name in coordinates.index]}, dtype=object)
+    names = [str(name) for name in coordinates.index]
+    points = pd.DataFrame({"label": shortened(names, LONGEST), "detail": names}, dtype=object)
     points = points.assign(group=group, role=role, priority=inertias.sum(axis=1))
     return Layer(points.join(values), inertias)
 
@@ -93,7 +95,7 @@ def named(
     """A layer of variables or categories, in their wording. By default a group is a variable."""
     keys = keys_of(coordinates.index)
     groups = [naming.short(name) for name, _ in keys] if group is None else group
-    points, inertias = layer(coordinates, role, groups, masses)
+    points, inertias = layer(coordinates.reset_index(drop=True), role, groups, masses)
     texts = {
         "label": naming.points(keys),
         "detail": [naming.detail(*key) for key in keys],
@@ -186,12 +188,12 @@ def eta2_map(model: Model) -> Map:
 
 def partial_axis_map(model: Model) -> Map:
     """The first two axes of each group's own analysis, by their correlations with an MFA's."""
-    layers, naming = [], Naming(model)
+    layers = []
     for role, cloud in _by_role(model, "groups", "groups of variables").items():
         for group in cloud.coordinates.index:
             own = model.table("partial_axes").correlations.loc[group].head(2)
-            labels = [f"{naming.short(group)}: axis {number + 1}" for number in range(len(own))]
-            layers.append(layer(own.set_axis(labels), role, naming.short(group)))
+            labels = [f"{group}: axis {number + 1}" for number in range(len(own))]
+            layers.append(layer(own.set_axis(labels), role, str(group)))
     return assembled("Partial axes", model, layers, circle=True)
 
 

@@ -13,7 +13,7 @@ from factormap.model.model import Model
 from factormap.present.shortening import alike, cut, items, line, shortened
 from factormap.sources.values import unmarked
 
-LONGEST_VARIABLE, LONGEST_LEVEL, LONGEST_STEM = 40, 40, 28
+LONGEST_VARIABLE, LONGEST_LEVEL, BRIEF = 40, 40, 26
 VAGUE = (MISSING, "yes", "no", "true", "false", "oui", "non")
 VARIABLES = ("variable", "column")
 """What the levels of a table's index are called when they hold variables."""
@@ -54,10 +54,10 @@ class Naming:
         keys = list(keys)
         return _distinct([self._point(*key) for key in keys], [name for name, _ in keys])
 
-    def levels(self, name: Name, levels: Iterable[str]) -> list[str]:
+    def levels(self, name: Name, levels: Iterable[str], most: int = LONGEST_LEVEL) -> list[str]:
         """The short texts of some levels, which the model need not have."""
         levels = list(levels)
-        texts = shortened([self.full(name, own) if own else "" for own in levels], LONGEST_LEVEL)
+        texts = shortened([self.full(name, own) if own else "" for own in levels], most)
         return _distinct(texts, levels)
 
     def rows(self, labels: Iterable[Any]) -> list[str]:
@@ -70,7 +70,11 @@ class Naming:
         if not level or (name in self._items and self.full(name, level) == ANSWERS[1]):
             return self.short(name)
         text = self.short(name, level)
-        return text if self._uses[text] <= 1 and _telling(text) else f"{self.short(name)}: {text}"
+        if self._uses[text] <= 1 and _telling(text):
+            return text
+        if "…" in text:  # beside its variable, the first few words are enough
+            text = self._brief_levels.get((name, level), text)
+        return f"{self.short(name)}: {text}"
 
     @cached_property
     def _variables(self) -> dict[Name, str]:
@@ -82,7 +86,7 @@ class Naming:
         shared = [i for group in alike(texts) for i in group if own[i] != full[i]]
         stems = {i: " ".join(full[i].replace(own[i], " ").split()).strip(" -–:[]") for i in shared}
         different = list(dict.fromkeys(stems.values()))
-        brief = dict(zip(different, shortened(items(different), LONGEST_STEM), strict=True))
+        brief = dict(zip(different, shortened(items(different), BRIEF), strict=True))
         for i, stem in stems.items():
             texts[i] += f" ({brief[stem]})"
         return dict(zip(names, _distinct(texts, names), strict=True))
@@ -96,6 +100,13 @@ class Naming:
 
     @cached_property
     def _levels(self) -> dict[Key, str]:
+        return self._every_level(LONGEST_LEVEL)
+
+    @cached_property
+    def _brief_levels(self) -> dict[Key, str]:
+        return self._every_level(BRIEF)
+
+    def _every_level(self, most: int) -> dict[Key, str]:
         listed = defaultdict[Name, dict[str, None]](dict)
         for name, level in self._model.solution.margins.keys:
             if level:
@@ -103,7 +114,7 @@ class Naming:
         return {
             (name, level): text
             for name, levels in listed.items()
-            for level, text in zip(levels, self.levels(name, levels), strict=True)
+            for level, text in zip(levels, self.levels(name, levels, most), strict=True)
         }
 
     @cached_property

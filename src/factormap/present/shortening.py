@@ -5,11 +5,16 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import accumulate, takewhile
 
-SHORT, SHORTEST_STEM, MOST_WORDS = 32, 15, 120
-"""In characters, a text that needs no shortening and the least that a battery's items share; and
-the words at each end of a text that may be shared."""
+LONGEST = 60
+"""For a text that is neither a variable nor a level."""
+SHORT = 32
+"""A battery whose texts have no more characters than this keeps them whole."""
+STEM, STEM_GOING_ON, STEM_AFTER_BREAK = 15, 10, 25
+"""The fewest characters that make a stem. After a break, a shared start may be part of an item."""
+MOST_WORDS = 120
 WORD = re.compile(r"\s*(?:\w+(?:[-'’.,]\w+)*|\S)")
 NUMBERING = re.compile(r"(?:[Qq]\d[\w.]*|[A-Za-z]{0,3}\d[\w.]*(?:[.:)]| -))[.:)]?\s+(?:[-–:]\s+)?")
+ITEM = re.compile(r" [-–] [^-–]+$| \[[^\[\]]+\]$")
 BREAKS = "-–—:?!.…[]|/：？"
 LOOSE = " -–—:?.…,;|/：？"
 
@@ -19,9 +24,11 @@ def line(text: object) -> str:
 
 
 def cut(text: object, most: int) -> str:
-    """The first words of a text, on one line."""
+    """The first words of a text, on one line, and the item that a dash or brackets set at its end."""
     if len(whole := line(text)) <= most:
         return whole
+    if item := ITEM.search(whole, max(len(whole) - most + 12, most // 2)):
+        return cut(whole[: item.start()], most - len(item[0])) + item[0]
     end = whole.rfind(" ", most // 2, most)
     return whole[: end if end > 0 else most - 1].rstrip(LOOSE) + "…"
 
@@ -53,7 +60,7 @@ def shortened(texts: Iterable[object], most: int) -> list[str]:
     return found
 
 
-def items(texts: Sequence[str]) -> list[str]:
+def items(texts: Sequence[str], least: int = STEM) -> list[str]:
     """Each text less the stem that it shares with the rest of its battery, if any of them is long.
 
     A text joins those that have the beginning or the end whose removal saves most. What is left
@@ -64,7 +71,7 @@ def items(texts: Sequence[str]) -> list[str]:
         return found
     bare = [text[own.end() :] if (own := NUMBERING.match(text)) else text for text in texts]
     words = [WORD.findall(text) for text in bare]
-    ends = [_ends(own) for own in words]
+    ends = [_ends(own, least) for own in words]
     uses = Counter(end for own in dict(zip(bare, ends, strict=True)).values() for end in own)
     best = [
         max(shared, key=lambda end: (uses[end] - 1) * len(end[1]), default=i)
@@ -72,22 +79,24 @@ def items(texts: Sequence[str]) -> list[str]:
     ]
     for group in alike(best):
         if max(len(texts[i]) for i in group) > SHORT and len({bare[i] for i in group}) > 1:
-            left = _unframed([words[i] for i in group])
+            left, at_break = _unframed([words[i] for i in group])
             if max(map(len, left)) > SHORT and left != [texts[i] for i in group]:
-                left = items(left)
-            for i, own in zip(group, left, strict=True):
-                found[i] = own or texts[i]
+                left = items(left, STEM_AFTER_BREAK if at_break else STEM_GOING_ON)
+            for i, item in zip(group, left, strict=True):
+                found[i] = item or texts[i]
     return found
 
 
-def _ends(words: list[str]) -> list[tuple[bool, str]]:
-    """The beginnings and the ends that could be a stem. One that stops at a break stands alone."""
+def _ends(words: list[str], least: int) -> list[tuple[bool, str]]:
+    """The beginnings and the ends that could be a stem. None stops a few words past a break."""
     found = []
     for backwards, own in (False, words), (True, words[::-1]):
         size = 0
         for count, end in enumerate(accumulate(own[:MOST_WORDS]), 1):
             size = len(end) if _is_break(own[count - 1]) else size
-            if len(end) >= SHORTEST_STEM and (size in (0, len(end)) or 2 * size < len(end)):
+            if len(end) >= (min(least, STEM) if size == len(end) else least) and (
+                size in (0, len(end)) or 2 * size < len(end)
+            ):
                 found.append((backwards, end))
     return found
 
@@ -108,13 +117,13 @@ def _shared(sides: list[list[str]]) -> tuple[int, int]:
     return len(words), max((i for i, word in enumerate(words, 1) if _is_break(word)), default=0)
 
 
-def _unframed(battery: list[list[str]]) -> list[str]:
-    """What is between the shared beginning and end. "The police" keeps its "The" after a dash."""
+def _unframed(battery: list[list[str]]) -> tuple[list[str], bool]:
+    """What is between the shared beginning and end, and whether a break sets it off."""
     (head, opening), (tail, closing) = _shared(battery), _shared([own[::-1] for own in battery])
-    if 2 * opening >= head > 0 or (2 * closing >= tail and closing > 1):
-        head, tail = opening, closing
+    if at_break := 2 * opening >= head > 0 or (2 * closing >= tail and closing > 1):
+        head, tail = opening, closing  # so that "The police" keeps its "The"
     found = []
     for own in battery:
         text = "".join(own[head : max(len(own) - tail, 0)]).strip(LOOSE.replace("-", ""))
         found.append(text.removeprefix("- ").removesuffix(" -"))
-    return found
+    return found, at_break

@@ -117,7 +117,8 @@ def _points(cloud: Cloud, naming: Naming) -> Table:
 
 def _labels(index: pd.Index, naming: Naming) -> list[tuple[object, ...]]:
     """The cells that name each point. A variable is named on its first line only."""
-    keys = keys_of(index) or [(label, None) for label in index]
+    if not (keys := keys_of(index)):
+        return [(label,) for label in index]
     if index.nlevels == 1:
         return [(naming.short(name),) for name, _ in keys]
     previous = [None, *(name for name, _ in keys)]

@@ -17,11 +17,11 @@ from factormap.model.model import Fitted, Model, model_of
 from factormap.present import maps, selected
 from factormap.present.maps import PALETTE
 from factormap.present.naming import Naming
-from factormap.present.plot import scatter, style
+from factormap.present.plot import scatter
 from factormap.present.plot.cloud import RowCloud
 from factormap.present.plot.sheet import MOST_ENTRIES, Looks, Sheet, looks_of
 from factormap.present.plot.style import GREY
-from factormap.present.shortening import cut, shortened
+from factormap.present.shortening import LONGEST, cut, shortened
 
 MOST_NAMED = 100
 """More rows than this go without labels, unless asked."""
@@ -204,7 +204,6 @@ def partial_rows(
     sheet.dots(means[:: 1 + len(means) // scatter.MOST_MARKERS], "0.82")
     centres = pd.DataFrame(means[at], index[at], sheet.plane)
     points = maps.layer(centres, roles[kept][at], "all groups").points
-    points["label"] = shortened(points["label"], style.LONGEST)
     sheet.points(points, {"all groups": ("#000000", "X")})
     for (group, (colour, marker)), own in zip(looks_of(views).items(), stack[:, at], strict=True):
         spokes = np.stack([means[at], own], axis=1)
@@ -229,12 +228,13 @@ def _draw_rows(sheet: Sheet, cloud: RowCloud, labels: bool | None, colour: str) 
     if len(own):
         scatter.draw(sheet, own, looks, cloud.title)
     shaded = "value" in own
+    wanted = labels or (labels is None and len(own) <= MOST_NAMED)
+    named = _named(sheet, own, "active") if wanted else None
     for group, look in looks.items():
         if not shaded:
             sheet.key(group, *look)
-        if labels or (labels is None and len(own) <= MOST_NAMED):
-            named = _named(sheet, own[own["group"] == group], "active")
-            sheet.name(named, GREY if shaded else look[0])
+        if named is not None:
+            sheet.name(named[named["group"] == group], GREY if shaded else look[0])
     if weightless.any():
         _draw_supplementary(sheet, cloud.rows[weightless], labels)
     return looks
@@ -244,7 +244,7 @@ def _named(sheet: Sheet, rows: pd.DataFrame, role: str) -> pd.DataFrame:
     """Rows as points of a map. Their priority is their inertia in the plane."""
     masses = rows["mass"] if role == "active" else 1.0
     priority = (rows[sheet.plane] ** 2).sum(axis=1) * masses
-    labels = shortened(rows.get("label", rows.index), style.LONGEST)
+    labels = shortened(rows.get("label", rows.index), LONGEST)
     return rows.assign(label=labels, role=role, priority=priority)
 
 

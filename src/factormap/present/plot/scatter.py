@@ -12,7 +12,7 @@ from factormap.core.batch import Array
 from factormap.present.maps import PALETTE
 from factormap.present.plot import style
 from factormap.present.plot.sheet import Looks, Sheet
-from factormap.present.shortening import cut
+from factormap.present.shortening import LONGEST, cut
 
 MOST_MARKERS = 10_000
 CELLS = 140
@@ -74,6 +74,6 @@ def _density(sheet: Sheet, rows: pd.DataFrame, looks: Looks, title: str) -> None
 
 def _scale(sheet: Sheet, shaded: Any, title: str) -> Any:
     bar = sheet.ax.figure.colorbar(shaded, ax=sheet.ax, shrink=0.6, aspect=28, pad=0.02)
-    bar.set_label(cut(title, style.LONGEST), **style.literal(8))
+    bar.set_label(cut(title, LONGEST), **style.literal(8))
     style.prepared(bar.ax)
     return bar

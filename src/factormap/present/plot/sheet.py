@@ -214,7 +214,7 @@ class Sheet:
 def _look(colour: str, role: str) -> dict[str, Any]:
     """The face and the edge of a marker."""
     if role == "explanatory":
-        return {"fc": colour, "ec": "black", "lw": 1.3, "zorder": 2.7}
+        return {"fc": colour, "ec": "black", "lw": 1.3, "zorder": 2.45}  # under the smaller ones
     face = {"supplementary": "white", "passive": (colour, 0.3)}.get(role, colour)
     return {"fc": face, "ec": colour, "lw": 0.8, "zorder": 2.5}
 

@@ -15,11 +15,11 @@ from matplotlib.transforms import ScaledTranslation
 
 from factormap.errors import DataError
 from factormap.present.maps import PALETTE
-from factormap.present.shortening import cut, shortened
+from factormap.present.shortening import LONGEST, cut, shortened
 
 MARKERS = "os^DvP<X>p"
 GREY, PALE = "#555555", "#B9CFE0"
-LONGEST, LONGEST_LINE, LONGEST_ENTRY = 60, 44, 90
+LONGEST_LINE, LONGEST_ENTRY = 44, 90
 WIDE_FONTS = (
     "Noto Sans CJK JP",
     "Noto Sans CJK SC",
@@ -107,8 +107,21 @@ def legend(ax: Axes, entries: list[tuple[str, Artist]], title: str = "") -> None
     if not entries:
         return
     texts = shortened([text for text, _ in entries], LONGEST_ENTRY)
-    room = ax.bbox.width * 72 / ax.figure.dpi
-    widths = 4.9 * np.array([len(text) for text in texts]) + 26
+    # Axes that are alone in their figure will have filled it by the time that it is drawn.
+    alone = isinstance(ax.figure, Plate) and len(ax.figure.axes) == 1
+    room = (
+        (
+            0.88 * ax.figure.bbox.width
+            if alone and ax.get_adjustable() == "datalim"
+            else ax.bbox.width
+        )
+        * 72
+        / ax.figure.dpi
+    )
+    lengths = np.array([len(text) for text in texts])
+    widths = (
+        4.4 * lengths + 0.5 * np.minimum(lengths, 20) + 26
+    )  # long texts have narrow letters too
     fitting = (
         count
         for count in range(len(texts), 1, -1)

@@ -13,11 +13,9 @@ from factormap.present import inertia, maps
 from factormap.present.maps import Map
 from factormap.present.naming import Naming
 from factormap.present.report.rows import MOST_AXES, ShownRows
-from factormap.present.shortening import shortened
+from factormap.present.shortening import LONGEST, shortened
 
 MOST_BARS, MOST_LABELLED_ROWS, MOST_EXACT = 20, 300, 20_000
-LONGEST = 120
-"""More than a category's short text takes, so that this cuts only the names of rows."""
 LAYOUTS = {
     "columns": ("Kind", "maps", ""),
     "categories": ("Variable", "maps", ""),
@@ -126,13 +124,14 @@ def _figure(title: str, coordinates: pd.DataFrame, titles: dict[str, str], roles
 
 def _labelled(own: Map, grouped_by: str) -> Figure:
     points = own.points
-    groups = pd.Categorical(points["group"], points["group"].unique())
-    details = points["detail"].fillna(points["label"]) if "detail" in points else points["label"]
+    marked = (points["role"] == "explanatory") & (points["group"] != "explanatory")
+    names = points["group"].mask(marked, points["group"].astype(str) + " (explanatory)")
+    groups = pd.Categorical(names, names.unique())
     return _figure(own.title, points, own.axis_titles, points["role"]) | {
         "circle": own.circle,
         "arrows": len(points) * own.circle,  # so many of the last points
-        "labels": shortened(points["label"], LONGEST),
-        "details": details.tolist(),
+        "labels": points["label"].tolist(),
+        "details": points["detail"].tolist(),
         "inertias": _on_axes(own.inertias, list(own.axis_titles)),
         "colourings": [_colouring(grouped_by, groups)],
     }
@@ -154,7 +153,7 @@ def _rows(model: Model, rows: ShownRows) -> Figure:
         colourings.append(_colouring(naming.short(name), worded))
     return _figure("Rows", cloud.coordinates, maps.axis_titles(model), rows.roles) | {
         "note": " ".join(notes),
-        "labels": shortened(cloud.coordinates.index, LONGEST) if rows.named else None,
+        "labels": shortened(cloud.coordinates.index, 2 * LONGEST) if rows.named else None,
         "distances": _packed(cloud.distances.to_numpy()),
         "colourings": colourings,
     }

@@ -176,7 +176,7 @@ def _sampled(
         frame = frame.assign(label=list(positions if own is None else own[positions]))
     if "label" in frame:  # as text, which the labels of another table can join
         frame = frame.assign(label=Naming(model).rows(frame["label"]))
-    return replace(sample, frame=frame)
+    return _Sample(frame, sample.sums, sample.placed, sample.unplaced)
 
 
 def shown_rows(

@@ -119,6 +119,7 @@ class FactorMap {
     const plane = this.plane, inertia = (axis, i) => this.inertias?.[axis][i] ?? this.coordinates[axis][i] ** 2;
     for (const point of points) {
       point.label = this.map.labels[point.i];
+      point.large = this.explains(point);
       point.priority = plane.reduce((sum, axis) => sum + inertia(axis, point.i), 0);
     }
     const few = points.filter((point) => this.explains(point)).length <= MOST_FAVOURED;
@@ -172,7 +173,7 @@ class FactorMap {
     const centres = placed.map((spot) => this.units(spot));
     const text = {
       mode: "text", hoverinfo: "skip", x: centres.map(([x]) => x), y: centres.map(([, y]) => y),
-      text: placed.map((spot) => spot.lines.map(plain).join("<br>")),
+      text: placed.map((spot) => spot.lines.map((line) => (spot.point.large ? `<b>${plain(line)}</b>` : plain(line))).join("<br>")),
       textfont: { color: placed.map(({ point }) => styleOf(point).colour) },
     };
     return [segments(leaders, "#98a2ad", 0.7), text];

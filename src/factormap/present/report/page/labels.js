@@ -21,21 +21,21 @@ function folded(label) {
 const overlap = (a, b) => Math.abs(a.x - b.x) < a.w + b.w && Math.abs(a.y - b.y) < a.h + b.h;
 
 // `points` have x, y and label, the most important first. With an `origin`, labels point away
-// from it, clear of the arrows.
+// from it, clear of the arrows. A `large` point has a bold label.
 function placeLabels(points, width, height, origin) {
   const tried = points.slice(0, MOST_TRIED), placed = [];
-  const taken = tried.map(({ x, y }) => ({ x, y, w: 4, h: 4 }));
+  const taken = tried.map(({ x, y, large }) => ({ x, y, w: large ? 8 : 4, h: large ? 8 : 4 }));
   const free = (box) =>
     box.x > box.w && box.x + box.w < width && box.y > box.h && box.y + box.h < height &&
     !taken.some((other) => overlap(box, other));
   for (const point of tried) {
     const lines = folded(point.label), h = (LINE * lines.length) / 2;
-    const w = Math.max(...lines.map((line) => ruler.measureText(line).width)) / 2 + 2;
+    const w = Math.max(...lines.map((line) => ruler.measureText(line).width)) * (point.large ? 0.58 : 0.5) + 2;
     const outward = ([dx, dy]) => dx * (point.x - origin.x) + dy * (point.y - origin.y);
     const directions = origin ? [...DIRECTIONS].sort((a, b) => outward(b) - outward(a)) : DIRECTIONS;
     const spots = GAPS.flatMap((gap) =>
       directions.map(([dx, dy]) => {
-        const edge = { x: point.x + dx * gap, y: point.y + dy * gap };
+        const reach = gap + (point.large ? 5 : 0), edge = { x: point.x + dx * reach, y: point.y + dy * reach };
         const leader = gap > GAPS[0] ? edge : null;
         return { x: edge.x + Math.sign(dx) * w, y: edge.y + Math.sign(dy) * h, w, h, leader };
       }),
