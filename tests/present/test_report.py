@@ -138,7 +138,7 @@ def test_variable_labels_of_an_spss_file(write, tmp_path):
     page = write(fm.PCA().fit(path), path)
     assert "<th>x0</th><th>Height in metres</th>" in page.text
     assert "Height in metres [x0]" in page.maps["Correlation circle"]["details"]
-    assert len(page.colouring("x0 (Height in metres)")) == 200
+    assert len(page.colouring("Height in metres")) == 200
 
 
 def test_a_sample_is_stated_and_does_not_depend_on_the_chunks(write, monkeypatch):

@@ -24,7 +24,7 @@ def line(text: object) -> str:
 
 
 def cut(text: object, most: int) -> str:
-    """The first words of a text, on one line, and the item that a dash or brackets set at its end."""
+    """The first words of a text, on one line, with any last item after a dash or in brackets."""
     if len(whole := line(text)) <= most:
         return whole
     if item := ITEM.search(whole, max(len(whole) - most + 12, most // 2)):
@@ -67,7 +67,8 @@ def items(texts: Sequence[str], least: int = STEM) -> list[str]:
     may hold further batteries, as when a whole survey starts with "In the last twelve months".
     """
     found = list(texts)
-    if max(map(len, texts), default=0) <= SHORT:
+    nested = least != STEM
+    if not nested and max(map(len, texts), default=0) <= SHORT:
         return found
     bare = [text[own.end() :] if (own := NUMBERING.match(text)) else text for text in texts]
     words = [WORD.findall(text) for text in bare]
@@ -78,9 +79,10 @@ def items(texts: Sequence[str], least: int = STEM) -> list[str]:
         for i, shared in enumerate([end for end in own if uses[end] > 1] for own in ends)
     ]
     for group in alike(best):
-        if max(len(texts[i]) for i in group) > SHORT and len({bare[i] for i in group}) > 1:
-            left, at_break = _unframed([words[i] for i in group])
-            if max(map(len, left)) > SHORT and left != [texts[i] for i in group]:
+        left, at_break = _unframed([words[i] for i in group])
+        long = max(len(texts[i]) for i in group) > SHORT
+        if (long or (nested and at_break)) and len({bare[i] for i in group}) > 1:
+            if left != [texts[i] for i in group]:
                 left = items(left, STEM_AFTER_BREAK if at_break else STEM_GOING_ON)
             for i, item in zip(group, left, strict=True):
                 found[i] = item or texts[i]

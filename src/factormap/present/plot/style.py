@@ -1,5 +1,6 @@
 """The look that all figures share, set on each artist so that no global setting changes."""
 
+import re
 from functools import cache
 from io import BytesIO
 from math import ceil
@@ -97,9 +98,9 @@ def folded(label: str) -> str:
     """A long label on two lines, parted after its variable if it has one."""
     if len(label) <= LONGEST_LINE:
         return label
-    after = label.rfind(": ")
-    middle = after + 1 if after > 0 else label.find(" ", len(label) // 2)
-    return f"{label[:middle]}\n{label[middle + 1 :]}" if middle > 0 else label
+    spaces = [*re.finditer(r"(?<=:) | (?=\()", label)] or [*re.finditer(" ", label)]
+    at = min((own.start() for own in spaces), key=lambda i: abs(2 * i - len(label)), default=None)
+    return label if at is None else f"{label[:at]}\n{label[at + 1 :]}"
 
 
 def legend(ax: Axes, entries: list[tuple[str, Artist]], title: str = "") -> None:
