@@ -22,9 +22,9 @@ if TYPE_CHECKING:
     from factormap.interpret.audit import audit as audit
     from factormap.interpret.axes import contribution_table as contribution_table
     from factormap.interpret.axes import describe_axes as describe_axes
-    from factormap.interpret.axes import homogeneity as homogeneity
-    from factormap.interpret.axes import typicality as typicality
     from factormap.interpret.bootstrap import bootstrap as bootstrap
+    from factormap.interpret.comparisons import homogeneity as homogeneity
+    from factormap.interpret.comparisons import typicality as typicality
     from factormap.interpret.disjunctive import disjunctive as disjunctive
     from factormap.interpret.groups import describe_groups as describe_groups
     from factormap.interpret.retention import select_axes as select_axes
@@ -54,7 +54,7 @@ _HOMES = {
     "describe_groups": "interpret.groups",
     "disjunctive": "interpret.disjunctive",
     "ellipses": "interpret.structured",
-    "homogeneity": "interpret.axes",
+    "homogeneity": "interpret.comparisons",
     "load": "storage",
     "read": "files.reader",
     "report": "present.report",
@@ -62,7 +62,7 @@ _HOMES = {
     "save": "storage",
     "scan": "files.reader",
     "select_axes": "interpret.retention",
-    "typicality": "interpret.axes",
+    "typicality": "interpret.comparisons",
     "variances": "interpret.structured",
     "varimax": "interpret.rotation",
     "ward": "cluster.ward",

@@ -57,8 +57,8 @@ def listing(values: Iterable[object], most: int = 5) -> str:
 
 
 def plural(count: int, noun: str) -> str:
-    ending = "" if count == 1 else "es" if noun.endswith("s") else "s"
-    return f"{count:,} {noun}{ending}"
+    many = "axes" if noun == "axis" else f"{noun}es" if noun.endswith("s") else f"{noun}s"
+    return f"{count:,} {noun if count == 1 else many}"
 
 
 def near(wanted: object, choices: Iterable[object], cutoff: float = 0.6) -> list[object]:

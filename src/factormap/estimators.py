@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Mapping
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass, fields, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -527,6 +527,8 @@ class HCPC(ClusterMixin, Face):  # type: ignore[misc]
         The range of that search.
     consolidate : bool, default=True
         Improve the tree's partition by Hartigan and Wong's k-means.
+    n_axes : int, optional
+        Classify on the first axes only. `model_` then has only those.
 
     Examples
     --------
@@ -542,6 +544,7 @@ class HCPC(ClusterMixin, Face):  # type: ignore[misc]
     min_clusters: int = 2
     max_clusters: int = 10
     consolidate: bool = True
+    n_axes: int | None = None
 
     def __sklearn_clone__(self) -> Self:
         model = copy.copy(self.model) if self._is_frozen() else clone(self.model)
@@ -555,7 +558,7 @@ class HCPC(ClusterMixin, Face):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Classify the rows of a table. Rows without weight go to the nearest centre."""
-        choices = Choices(self.n_clusters, self.min_clusters, self.max_clusters, self.consolidate)
+        choices = Choices(**{own.name: getattr(self, own.name) for own in fields(Choices)})
         model = self.model
         if isinstance(model, Analysis) and not self._is_frozen():
             model = clone(model).fit(X := as_table(X, reread=True), sample_weight=sample_weight)
@@ -566,6 +569,13 @@ class HCPC(ClusterMixin, Face):  # type: ignore[misc]
         """The immutable result of the fit."""
         clustering: Clustering = self._fitted
         return clustering
+
+    def named(self, names: Any) -> Self:
+        """A copy whose clusters have names, as ``{1: "Savers"}`` or in a list.
+
+        Figures, documents and `sizes_` show them. Labels stay numbers, and `names_` maps them.
+        """
+        return self.holding(self.as_clustering().named(names))
 
     def as_grouping(self, table: Table) -> Grouping:
         return self.as_clustering().as_grouping(table)

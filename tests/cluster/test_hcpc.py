@@ -174,3 +174,27 @@ def test_a_long_file_is_reduced_though_the_model_saw_a_sample(tmp_path, monkeypa
     table.to_csv(tmp_path / "rows.csv", index=False)
     model = fm.HCPC(fm.PCA().fit(table[:50]), 3).fit(tmp_path / "rows.csv")
     assert "The 300 rows were reduced" in model.notes_[0]
+
+
+def test_on_the_first_axes(method, tmp_path):
+    table = method.table()
+    found = fm.HCPC(method.fit(table), 3, n_axes=2).fit(table)
+    expected = fm.HCPC(method.fit(table, n_components=2), 3).fit(table)
+    fm.save(found, tmp_path / "a.fm")
+    for own in found, fm.load(tmp_path / "a.fm"):
+        assert np.array_equal(own.predict(table), expected.labels_)
+        assert_close(own.centers_, expected.centers_)
+    with pytest.raises(fm.DataError, match="keeps . axes"):
+        fm.HCPC(found.model_, n_axes=3).fit(table)
+
+
+def test_names(tmp_path):
+    table = fm.datasets.penguins().dropna()
+    plain = fm.HCPC(fm.FAMD(), 3).fit(table)
+    fm.save(plain.named({2: "Long-billed"}), tmp_path / "a.fm")
+    named = fm.load(tmp_path / "a.fm")
+    assert named.sizes_["name"].tolist() == ["Cluster 1", "Long-billed", "Cluster 3"]
+    assert (plain.names_, plain.named(["a", "b"]).names_) == ({}, {1: "a", 2: "b"})
+    for names, message in ({4: "a"}, "no cluster 4"), (["a", "a"], "same name"), ([1], "text"):
+        with pytest.raises(fm.DataError, match=message):
+            plain.named(names)

@@ -90,3 +90,9 @@ def test_positions_on_the_command_line_count_from_one(tmp_path):
     main(["pca", str(tmp_path / "a.csv"), *options, "--coordinates", str(tmp_path / "b.csv")])
     expected = fm.PCA().fit(measurements().iloc[:170, 1:]).transform(measurements())
     assert_close(pd.read_csv(tmp_path / "b.csv"), expected)
+
+
+def test_unlabelled_coordinates_say_which_rows_are_left(tmp_path):
+    measurements().to_csv(source := tmp_path / "a.csv", index=False)
+    main(["pca", str(source), "--ignore-rows", "2:3", "--coordinates", str(tmp_path / "b.csv")])
+    assert pd.read_csv(tmp_path / "b.csv").row.tolist() == [1, *range(4, 201)]

@@ -2,8 +2,8 @@
 
 import pytest
 from constrained import METHODS, QUESTIONS, ROLES, study
+from frames import collected, distributed
 from support import assert_close, assert_same_model
-from test_spark import collected, distributed
 
 ARGUMENTS = {"index": "id", "weights": "w", **ROLES["both"]}
 TABLE = study().assign(id=range(200))

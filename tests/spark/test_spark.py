@@ -7,22 +7,14 @@ from decimal import Decimal
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pytest
 from estimators import FAMD, MCA, MFA
+from frames import collected, distributed
 from support import assert_close, assert_same_model, measurements, survey, weights, with_gaps
 from test_manual import ROOT, examples
 
 import factormap as fm
 from factormap.sources import spark as engine
-
-
-def distributed(spark, table, partitions=3):
-    return spark.createDataFrame(pa.table(table).replace_schema_metadata()).repartition(partitions)
-
-
-def collected(frame):
-    return frame.toArrow().to_pandas().set_index("id").sort_index()
 
 
 def test_every_method(spark, method):

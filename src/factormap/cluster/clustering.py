@@ -1,14 +1,14 @@
 """A cloud's classification: Ward's tree over its rows or micro-clusters, cut and consolidated."""
 
 import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
 
-from factormap.arguments import check_count
+from factormap.arguments import check_count, mapping
 from factormap.cluster import labelling
 from factormap.cluster.kmeans import consolidate
 from factormap.cluster.labelling import Labeller
@@ -36,7 +36,7 @@ MOST_ROWS = 1_000_000
 
 TABLES = (
     *("labels", "tree_labels", "n_clusters", "suggested", "n_moved", "heights", "linkage"),
-    *("centers", "sizes", "inertia", "paragons", "distinctive", "notes"),
+    *("centers", "sizes", "inertia", "paragons", "distinctive", "notes", "names"),
 )
 
 
@@ -48,6 +48,7 @@ class Choices:
     min_clusters: int = 2
     max_clusters: int = 10
     consolidate: bool = True
+    n_axes: int | None = None
 
     def __post_init__(self) -> None:
         check_count(
@@ -55,6 +56,8 @@ class Choices:
         )
         if self.n_clusters is not None:
             check_count("n_clusters", self.n_clusters, 2)
+        if self.n_axes is not None:
+            check_count("n_axes", self.n_axes, 1)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -98,6 +101,8 @@ class Clustering(Summarised):
     """The addresses and labels of the leaves that are not in the cluster of the nearest centre."""
     source: Table | None = None
     """For micro-clusters, the table whose rows are labelled on demand."""
+    names: dict[int, str] = field(default_factory=dict)
+    """Those that the clusters were given, by number."""
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"source": None}
@@ -110,9 +115,27 @@ class Clustering(Summarised):
             raise AttributeError(f"An HCPC has no `{name}_`.")
         return (
             copy.copy(value)
-            if isinstance(value := getattr(self, name), list | np.ndarray)
+            if isinstance(value := getattr(self, name), list | dict | np.ndarray)
             else value
         )
+
+    def named(self, names: Any) -> "Clustering":
+        listed = isinstance(names, list | tuple)
+        given = dict(enumerate(names, 1)) if listed else mapping("names", names)
+        for number, name in given.items():
+            if number not in range(1, self.n_clusters + 1):
+                raise DataError(f"There is no cluster {number!r}: they are 1 to {self.n_clusters}.")
+            if not (isinstance(name, str) and name.strip()):
+                raise DataError(f"The name of cluster {number} must be text; got {name!r}.")
+        other = replace(self, names=self.names | {int(str(k)): own for k, own in given.items()})
+        if len(set(other.titles.values())) < self.n_clusters:
+            raise DataError("Two clusters would have the same name. Give each its own.")
+        return other
+
+    @property
+    def titles(self) -> dict[int, str]:
+        """What each cluster is called wherever people read."""
+        return {k: self.names.get(k, f"Cluster {k}") for k in range(1, self.n_clusters + 1)}
 
     def discreet(self) -> "Clustering":
         """Without the values of an inferred identifier, which nobody asked to hand on."""
@@ -192,11 +215,11 @@ class Clustering(Summarised):
 
     @property
     def sizes(self) -> pd.DataFrame:
-        """Each cluster's rows, and its share of the weight."""
+        """Each cluster's name if any has one, its rows, and its share of the weight."""
         numbers = pd.RangeIndex(1, self.n_clusters + 1, name="cluster")
-        return pd.DataFrame(
-            {"rows": self.rows, "share": self.weights / self.weights.sum()}, numbers
-        )
+        names = {"name": list(self.titles.values())} if self.names else {}
+        shares = self.weights / self.weights.sum()
+        return pd.DataFrame({**names, "rows": self.rows, "share": shares}, numbers)
 
     @property
     def inertia(self) -> pd.Series:
@@ -243,6 +266,7 @@ def clustering_of(given: Any, model: Model | None = None) -> Clustering:
 
 
 def classify(model: Model, X: Any, sample_weight: Any, choices: Choices) -> Clustering:
+    model = model if choices.n_axes is None else model.on_first_axes(choices.n_axes)
     table, placer = model.rows.weighted(*model.rows.counted(X, sample_weight))
     placer, classifier = replace(placer, distances=False, fitted=None), Classifier(model, choices)
     return (classifier.of_cells if _too_large(table, placer) else classifier.of_rows)(table, placer)

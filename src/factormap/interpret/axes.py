@@ -1,17 +1,14 @@
 """What the axes mean. Everything here comes from the model alone."""
 
-from itertools import combinations
-
 import numpy as np
 import pandas as pd
 
-from factormap.core.batch import Array, Name
-from factormap.errors import DataError, suggestion
+from factormap.core.batch import Array
 from factormap.interpret.arguments import described
-from factormap.interpret.significance import anova_p, correlation_p, normal_p
+from factormap.interpret.significance import anova_p, correlation_p
 from factormap.model import tables
 from factormap.model.cloud import Tables
-from factormap.model.model import Fitted, Model, model_of
+from factormap.model.model import Fitted, model_of
 from factormap.model.roles import SHOWN
 from factormap.model.solution import Solution, dimensions
 
@@ -104,48 +101,3 @@ def contribution_table(model: Fitted) -> pd.DataFrame:
         np.lexsort([-table.contribution, variables, -table.variable_contribution, axes])
     ]
     return table[table.contribution >= (1 - 1e-9) / len(active)]
-
-
-def _categories_of(model: Model, variable: Name) -> Array:
-    columns = model.solution.columns
-    levels = columns.where(*SHOWN, numbers=False)
-    at = levels[[name == variable for name in columns.names(levels)]]
-    if not at.size:
-        known = columns.variables(*SHOWN, numbers=False)
-        raise DataError(
-            f"The model has no categorical variable {variable!r}. {suggestion(variable, known)} "
-            "`with_supplementary` adds one."
-        )
-    return np.asarray(at)
-
-
-def typicality(model: Fitted, variable: Name) -> pd.DataFrame:
-    """Whether each category's mean point differs from the centre more than a random subset's."""
-    model = model_of(model)
-    solution, at = described(model), _categories_of(model, variable)
-    values = solution.v_tests(at)
-    index = _keys(solution, at).droplevel("variable")
-    means = tables.mean_points(solution, at)
-    return by_axis(index, "statistic", mean=means, statistic=values, p_value=normal_p(values))
-
-
-def homogeneity(model: Fitted, variable: Name) -> pd.DataFrame:
-    """Whether the mean points of each two categories of a variable differ, axis by axis.
-
-    The statistic is |ȳ − ȳ′| / √(λ N/(N − 1) · (1/n + 1/n′)), and `deviation` is (ȳ − ȳ′)/√λ.
-    With survey weights, n is the category's own (Σw)²/Σw².
-    """
-    model = model_of(model)
-    solution, at = described(model), _categories_of(model, variable)
-    if len(at) > 1000:
-        raise DataError(f"{variable!r} has {len(at):,} categories, too many to compare in pairs.")
-    first, second = np.array(list(combinations(range(len(at)), 2)), np.intp).reshape(-1, 2).T
-    points, margins = tables.mean_points(solution, at), solution.margins
-    shares = margins.centre[at] / margins.row_effects[at]
-    deviations = (points[first] - points[second]) / np.sqrt(solution.spreads)
-    errors = np.sqrt((1 / shares[first] + 1 / shares[second]) / (solution.size - 1))
-    values, levels = np.abs(deviations) / errors[:, None], _keys(solution, at).get_level_values(1)
-    index = pd.MultiIndex.from_arrays([levels[first], levels[second]], names=["level", "other"])
-    return by_axis(
-        index, "statistic", deviation=deviations, statistic=values, p_value=normal_p(values)
-    )

@@ -34,8 +34,8 @@ class Refit:
     """The squared distances of its active categories."""
     explained: float
 
-    def flipped(self, signs: Array) -> Self:
-        return self
+    def signed(self, signs: Array) -> Self:
+        return replace(self, roots=self.roots[: len(signs)])
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -34,11 +34,12 @@ class GroupLinks:
     partial_variances: Array
     partial_categories: Array
 
-    def flipped(self, signs: Array) -> Self:
+    def signed(self, signs: Array) -> Self:
         return replace(
             self,
-            axis_correlations=self.axis_correlations * signs,
-            partial_categories=self.partial_categories * signs,
+            axis_correlations=self.axis_correlations[:, : len(signs)] * signs,
+            partial_variances=self.partial_variances[:, : len(signs)],
+            partial_categories=self.partial_categories[..., : len(signs)] * signs,
         )
 
 

@@ -17,7 +17,7 @@ from factormap.coding.plan import Plan
 from factormap.core.batch import Array, Name
 from factormap.core.covariance import MomentCovariance
 from factormap.core.moments import Moments
-from factormap.errors import DataError, listing, suggestion
+from factormap.errors import DataError, listing, plural, suggestion
 from factormap.inputs import as_table
 from factormap.model import overview, tables
 from factormap.model.cloud import Cloud
@@ -160,7 +160,14 @@ class Model(overview.Summarised):
                     f"The model has no axis {axis!r}. {suggestion(axis, solution.dimensions)}"
                 )
         signs = np.array([-1.0 if axis in axes else 1.0 for axis in solution.dimensions])
-        return replace(self, solved=solution.flipped(signs))
+        return replace(self, solved=solution.signed(signs))
+
+    def on_first_axes(self, count: int) -> "Model":
+        if count > self.n_components:
+            raise DataError(
+                f"`n_axes` is {count}, but the model keeps {plural(self.n_components, 'axis')}."
+            )
+        return replace(self, solved=self.solution.signed(np.ones(count)))
 
     # What it has
 

@@ -187,6 +187,8 @@ class Rows:
             surprises.absorb(placed.surprises)
             labels, rows = table.row_labels(), slice(done, done := done + len(placed.values))
             own = placed.labels if placed.labels is not None or labels is None else labels[rows]
+            if own is None and placed.ignored is not None:  # its lines no longer match the input's
+                own = pd.RangeIndex(rows.start + 1, rows.stop + 1, name="row")
             frame = tables.on_axes(placed.values, own)
             yield frame if placed.ignored is None else frame[~placed.ignored].copy()
         self.report(surprises, fitted)

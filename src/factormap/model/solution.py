@@ -26,7 +26,7 @@ from factormap.model.roles import Columns, Role
 class Details(Protocol):
     """What only one method keeps of the covariances."""
 
-    def flipped(self, signs: Array) -> Self: ...
+    def signed(self, signs: Array) -> Self: ...
 
 
 @dataclass(frozen=True)
@@ -193,13 +193,17 @@ class Solution:
         further = np.minimum(further, self.eigenvalues[-1])
         return replace(self, eigenvalues=np.append(self.eigenvalues, further), complete=True)
 
-    def flipped(self, signs: Array) -> "Solution":
+    def signed(self, signs: Array) -> "Solution":
+        """With an axis for each of the `signs`, turned by it."""
+        kept = slice(len(signs))
         return replace(
             self,
-            axes=self.axes * signs,
-            covariances=self.covariances * signs,
-            correlations=self.correlations * signs,
-            details=self.details and self.details.flipped(signs),
+            axes=self.axes[:, kept] * signs,
+            spreads=self.spreads[kept],
+            covariances=self.covariances[:, kept] * signs,
+            correlations=self.correlations[:, kept] * signs,
+            increments=None if self.increments is None else self.increments[:, kept],
+            details=self.details and self.details.signed(signs),
         )
 
 

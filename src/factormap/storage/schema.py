@@ -307,6 +307,7 @@ CLUSTERS = record(
         min_clusters=WHOLE,
         max_clusters=WHOLE,
         consolidate=VALUE,
+        n_axes=optional(WHOLE),
     ),
     linkage=floats("merges", None),
     heights=floats("merges"),
@@ -319,6 +320,7 @@ CLUSTERS = record(
     labels=("consolidated", array(np.intp, "leaves")),
     tree_labels=("cut", array(np.intp, "leaves")),
     notes=TEXTS,
+    names=by_name(TEXT),
     examples=optional(row(EXAMPLES, EXAMPLES)),
     # The cells of the grid serve only to label the table that was fitted, which a file lacks.
     grid_level=(
