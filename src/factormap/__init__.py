@@ -32,7 +32,8 @@ if TYPE_CHECKING:
     from factormap.interpret.structured import ellipses as ellipses
     from factormap.interpret.structured import variances as variances
     from factormap.present import plot as plot
-    from factormap.present.report import report as report
+    from factormap.present.documents import report as report
+    from factormap.present.tables import tables as tables
     from factormap.present.workbook import to_excel as to_excel
     from factormap.storage import load as load
     from factormap.storage import save as save
@@ -57,7 +58,8 @@ _HOMES = {
     "homogeneity": "interpret.comparisons",
     "load": "storage",
     "read": "files.reader",
-    "report": "present.report",
+    "report": "present.documents",
+    "tables": "present.tables",
     "to_excel": "present.workbook",
     "save": "storage",
     "scan": "files.reader",

@@ -119,14 +119,36 @@ class Run:
     """Codes or levels that mean "no answer" in any column, such as 98,99."""
     clusters: str | None = None
     """Classify the rows into this many clusters, or "auto" for the suggested number."""
+    cluster_axes: int | None = None
+    """Classify on this many axes, and not on all that are kept."""
+    cluster_names: Names = None
+    """The clusters' names, in their order."""
+    flip: Names = None
+    """The axes to turn round, such as 1,3."""
     json: Annotated[Flag, Parameter(group=OUTPUT)] = False
     """Print every table as one JSON object, in place of the summary."""
     coordinates: Annotated[Path | None, Parameter(group=OUTPUT)] = None
     """Write the rows' coordinates to a .csv or .parquet file."""
-    plot: Annotated[Path | None, Parameter(group=OUTPUT)] = None
-    """Draw the main map to a .png, .pdf or .svg file."""
-    report: Annotated[Path | None, Parameter(group=OUTPUT)] = None
-    """Write an interactive report, as one .html file that works offline."""
+    plot: Annotated[Names, Parameter(group=OUTPUT)] = None
+    """Draw the main map to a .png, .pdf or .svg file; or another figure, as in scree=scree.pdf or
+    rows=rows.png. May be repeated."""
+    report: Annotated[list[Path] | None, Parameter(group=OUTPUT, negative=(), json_list=False)] = (
+        None
+    )
+    """Write the study as .html, .docx, .tex or .pptx. May be repeated."""
+    title: Annotated[str | None, Parameter(group=OUTPUT)] = None
+    """The report's title."""
+    axes: Annotated[Names, Parameter(group=OUTPUT)] = None
+    """The plane of the maps, such as 1,3."""
+    n_axes: Annotated[int | None, Parameter(group=OUTPUT)] = None
+    """The number of axes that a report interprets."""
+    select: Annotated[Names, Parameter(group=OUTPUT)] = None
+    """The points of the maps: contributing, all, a count, or their names."""
+    style: Annotated[Literal["paper", "grey", "slide"] | None, Parameter(group=OUTPUT)] = None
+    """The look of the figures."""
+    plot_option: Annotated[Names, Parameter(group=OUTPUT)] = None
+    """A further argument, for the figures that take it: color=vote, size=count, ellipses=true,
+    trajectories=age,income. May be repeated."""
     excel: Annotated[Path | None, Parameter(group=OUTPUT)] = None
     """Write every table to an .xlsx workbook."""
     excel_rows: Annotated[bool, Parameter(group=OUTPUT)] = True

@@ -6,6 +6,8 @@ from typing import Any
 from factormap.errors import DataError
 
 DEFAULT_BINS = 5
+LISTS = ("trajectories", "variables", "select")
+"""The arguments of figures that are lists, even of one name."""
 
 
 def split(texts: list[str] | None) -> list[str]:
@@ -63,3 +65,11 @@ def bins(texts: list[str] | None) -> Any:
         is_count = len(values) == 1 and values[0].isdecimal() and not text.endswith(",")
         found[name] = int(values[0]) if is_count else values
     return found
+
+
+def value_of(name: str, items: list[str]) -> Any:
+    """Truth values and whole numbers are read as such."""
+    words: dict[str, Any] = {"true": True, "false": False}
+    values = [int(own) if own.isdecimal() else words.get(own.lower(), own) for own in items]
+    lone = name not in LISTS or isinstance(values[0], int) or values[0] in ("all", "contributing")
+    return values[0] if len(values) == 1 and lone else values

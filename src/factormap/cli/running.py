@@ -1,8 +1,7 @@
 """What a command does once its options are parsed."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,55 +14,57 @@ from factormap import storage
 from factormap.cli import remedies
 from factormap.cli.messages import tell
 from factormap.cli.options import FileOptions, Run
-from factormap.cli.parsing import number, split
+from factormap.cli.parsing import number, split, value_of
 from factormap.cluster.clustering import Choices, Clustering, classify
 from factormap.cluster.partition import nearest
 from factormap.coding.codebook import EVERYWHERE, Codebook
 from factormap.errors import DataError
 from factormap.files.authorship import CREATOR
-from factormap.files.output import CODEBOOK, COORDINATES, FIGURE, MODEL, REPORT, WORKBOOK, writing
+from factormap.files.output import CODEBOOK, COORDINATES, FIGURE, MODEL, REPORT, WORKBOOK, Drafts
 from factormap.interpret.audit import findings
 from factormap.methods import method_of
 from factormap.model.model import Model
 from factormap.present import coordinates, records, summary
 from factormap.sources.table import Table
 
-OUTPUTS = {
-    "coordinates": COORDINATES,
-    "plot": FIGURE,
-    "report": REPORT,
-    "excel": WORKBOOK,
-    "save": MODEL,
-}
-"""The options that write a file."""
+OUTPUTS = {"coordinates": COORDINATES, "excel": WORKBOOK, "save": MODEL}
+"""The options that write one file."""
 
 
 def analyse(name: str, arguments: dict[str, Any], file: Path, run: Run) -> None:
-    with ExitStack() as stack:  # if any output fails, none appears
-        drafts = _drafts(stack, {option: getattr(run, option) for option in OUTPUTS}, [file])
+    with Drafts([file, run.codebook]) as drafts:
+        # Mistakes in the outputs are caught before the long work starts.
+        paths = {option: getattr(run, option) for option in OUTPUTS}
+        files = {own: drafts.of(path, OUTPUTS[own], False) for own, path in paths.items() if path}
+        for path in run.report or []:
+            drafts.of(path, REPORT, again=False)
+        draw = _figures(run, drafts) if run.plot or run.plot_option else None
+
         table = fm.scan(file, **vars(run.layout))
-        count: Any = (
-            None if run.clusters in (None, "auto") else number("--clusters", str(run.clusters))
-        )
         arguments["codebook"] = _codebook(run)
         model = Model.of(method_of(name, arguments), arguments, table, None)
-        clusters = None
-        if run.clusters is not None:
-            clusters = classify(model, table, None, Choices(count))
+        if run.flip:
+            model = model.flipped(*(f"dim{own.removeprefix('dim')}" for own in split(run.flip)))
+        clusters = _clusters(model, table, run)
         _tell_notes(model, clusters)
-        extras: dict[str, Any] = {"clusters": clusters}
-        if "coordinates" in drafts:
-            frames = _frames(clusters or model, model.rows.counted(table)[0], fitted=True)
-            coordinates.write(frames, drafts["coordinates"])
-        if "plot" in drafts:
-            figure = fm.plot.main_map(model, table, **extras)
-            figure.savefig(drafts["plot"], metadata={"Creator": CREATOR})
-        if "report" in drafts:
-            fm.report(model, table, drafts["report"], title=file.name, **extras)
-        if "excel" in drafts:
-            fm.to_excel(model, table if run.excel_rows else None, drafts["excel"], **extras)
-        if "save" in drafts:
-            fm.save(clusters or model, drafts["save"])
+        axes = tuple(number("--axes", own) for own in split(run.axes)) or None
+        select = value_of("select", split(run.select)) if split(run.select) else None
+        if "coordinates" in files:
+            frames = _frames(model, clusters, model.rows.counted(table)[0], fitted=True)
+            coordinates.write(frames, files["coordinates"])
+        if draw:
+            draw(model=model, X=table, clusters=clusters, axes=axes, select=select, style=run.style)
+        if run.report:
+            from factormap.present import documents
+
+            title = file.name if run.title is None else run.title
+            study = documents.study_of(model, table, clusters, title, axes, run.n_axes, select)
+            for path in run.report:
+                documents.write(study, path, drafts, run.style)
+        if "excel" in files:
+            fm.to_excel(model, table if run.excel_rows else None, files["excel"], clusters=clusters)
+        if "save" in files:
+            fm.save(clusters or model, files["save"])
     if run.json:
         print(records.as_json(model, clusters))
     else:
@@ -71,16 +72,41 @@ def analyse(name: str, arguments: dict[str, Any], file: Path, run: Run) -> None:
         summary.show(model, clusters, Console(width=None if sys.stdout.isatty() else 200))
 
 
+def _figures(run: Run, drafts: Drafts) -> Callable[..., None]:
+    from factormap.cli import figures  # Matplotlib takes long to import
+
+    files = [
+        (name, drafts.of(path, FIGURE, False)) for name, path in figures.wanted(run.plot or [])
+    ]
+    options = figures.options([name for name, _ in files], run.plot_option)
+
+    def draw(**given: Any) -> None:
+        for name, path in files:
+            figures.drawn(name, given | options).savefig(path, metadata={"Creator": CREATOR})
+
+    return draw
+
+
+def _clusters(model: Model, table: Table, run: Run) -> Clustering | None:
+    if run.clusters is None:
+        if run.cluster_axes is not None or run.cluster_names:
+            raise DataError("--cluster-axes and --cluster-names need --clusters.")
+        return None
+    count: Any = None if run.clusters == "auto" else number("--clusters", run.clusters)
+    found = classify(model, table, None, Choices(count, n_axes=run.cluster_axes))
+    return found.named(split(run.cluster_names))
+
+
 def place(saved: Path, file: Path, layout: FileOptions, output: Path | None) -> None:
-    with ExitStack() as stack:
-        drafts = _drafts(stack, {"coordinates": output}, [saved, file])
-        frames = _frames(storage.load_result(saved), fm.scan(file, **vars(layout)))
-        coordinates.write(frames, drafts.get("coordinates"))
+    with Drafts([saved, file]) as drafts:
+        path, found = output and drafts.of(output, COORDINATES), storage.load_result(saved)
+        model, clusters = (found.model, found) if isinstance(found, Clustering) else (found, None)
+        coordinates.write(_frames(model, clusters, fm.scan(file, **vars(layout))), path)
 
 
 def draft(file: Path, layout: FileOptions, output: Path | None) -> None:
-    with ExitStack() as stack:
-        path = output and stack.enter_context(writing(output, CODEBOOK, [file]))
+    with Drafts([file]) as drafts:
+        path = output and drafts.of(output, CODEBOOK)
         book = Codebook.of(fm.scan(file, **vars(layout)))
         if path:
             book.save(path)
@@ -109,27 +135,11 @@ def _tell_notes(model: Model, clusters: Clustering | None) -> None:
 
 
 def _frames(
-    saved: Model | Clustering, table: Table, fitted: bool = False
+    model: Model, clusters: Clustering | None, table: Table, fitted: bool = False
 ) -> Iterator[pd.DataFrame]:
-    """The coordinates a chunk at a time, and the clusters too if `saved` is an HCPC."""
-    model = saved.model if isinstance(saved, Clustering) else saved
+    """The coordinates a chunk at a time, with the clusters."""
     for frame in model.rows.frames(model.rows.counted(table)[0], fitted):
-        if isinstance(saved, Clustering):
-            frame["cluster"] = nearest(frame.to_numpy(), saved.centers.to_numpy())
+        if clusters is not None:
+            centres = clusters.centres
+            frame["cluster"] = nearest(frame.to_numpy()[:, : centres.shape[1]], centres)
         yield frame
-
-
-def _drafts(
-    stack: ExitStack, outputs: dict[str, Path | None], inputs: list[Path]
-) -> dict[str, Path]:
-    """Where to write each output for now. Mistakes are caught before the long work starts."""
-    drafts, taken = {}, set()
-    for option, path in outputs.items():
-        if path is None:
-            continue
-        target = path.expanduser().resolve()
-        if target in taken:
-            raise DataError(f"Two outputs are both named {str(path)!r}. Give each its own name.")
-        taken.add(target)
-        drafts[option] = stack.enter_context(writing(path, OUTPUTS[option], inputs))
-    return drafts

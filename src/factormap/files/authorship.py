@@ -26,14 +26,21 @@ REPORT = re.compile(
 )
 
 
-def signed(text: str) -> bytes:
-    """A codebook's text, under a comment by which it is known to be unedited."""
-    return f"# A factormap codebook ({zlib.crc32(text.encode()):08x})\n\n{text}".encode()
+def signed(text: str, comment: str = "#") -> bytes:
+    """Text under a comment by which it is known to be unedited."""
+    return f"{comment} Written by factormap ({zlib.crc32(text.encode()):08x})\n\n{text}".encode()
 
 
-def is_codebook(file: BinaryIO) -> bool:
-    content = file.read()
-    return content == signed(content.decode().partition("\n\n")[2])
+def is_signed(file: BinaryIO) -> bool:
+    text = file.read().decode()
+    return text.encode() == signed(text.partition("\n\n")[2], text[0])
+
+
+def fingerprint(file: BinaryIO) -> str:
+    """A checksum of a Word or PowerPoint file, apart from its properties."""
+    with ZipFile(file) as archive:
+        parts = [own for own in archive.infolist() if not own.filename.startswith("docProps/")]
+    return f"{CREATOR} {sum(own.CRC for own in parts):x}"
 
 
 def is_model(file: BinaryIO) -> bool:
@@ -51,7 +58,8 @@ def is_workbook(file: BinaryIO) -> bool:
     sheets = [sheet.attrib["name"] for sheet in book.iterfind(".//{*}sheet")]
     links = [link.get("location") for link in contents.iterfind(".//{*}hyperlink")]
     return (
-        sheets[:2] == ["Contents", "Eigenvalues"]
+        sheets[0] == "Contents"
+        and "Eigenvalues" in sheets
         and links == [f"'{name}'!A1" for name in sheets[1:]]
         and program.findtext("{*}AppVersion") == "12.0000"  # as XlsxWriter signs
         and history.findtext("{*}created") == history.findtext("{*}modified")
@@ -59,7 +67,13 @@ def is_workbook(file: BinaryIO) -> bool:
 
 
 def is_report(file: BinaryIO) -> bool:
-    return bool(REPORT.match(file.read()))
+    head = file.read(2)
+    file.seek(0)
+    if head != b"PK":
+        return is_signed(file) if head == b"% " else bool(REPORT.match(file.read()))
+    with ZipFile(file) as archive:
+        properties = ElementTree.fromstring(archive.read("docProps/core.xml"))
+    return properties.findtext("{*}identifier") == fingerprint(file)
 
 
 def is_figure(file: BinaryIO) -> bool:

@@ -4,7 +4,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -22,11 +22,11 @@ class Output(NamedTuple):
     is_ours: Callable[[BinaryIO], bool]
 
 
-CODEBOOK = Output("codebook", [".toml"], authorship.is_codebook)
+CODEBOOK = Output("codebook", [".toml"], authorship.is_signed)
 COORDINATES = Output("table of coordinates", [".csv", ".parquet"], authorship.is_coordinates)
 FIGURE = Output("figure", [".png", ".pdf", ".svg"], authorship.is_figure)
 MODEL = Output("model", [], authorship.is_model)
-REPORT = Output("report", [".html", ".htm"], authorship.is_report)
+REPORT = Output("report", [".html", ".htm", ".docx", ".tex", ".pptx"], authorship.is_report)
 WORKBOOK = Output("workbook", [".xlsx"], authorship.is_workbook)
 
 
@@ -56,6 +56,24 @@ def writing(
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+class Drafts(ExitStack):
+    """Several outputs. If one of them fails, none appears."""
+
+    def __init__(self, inputs: Iterable[object] = ()) -> None:
+        super().__init__()
+        self._inputs, self._drafts = list(inputs), dict[Path, Path]()
+
+    def of(self, path: str | os.PathLike[str], kind: Output, again: bool = True) -> Path:
+        """Where to write an output for now. Ask ahead of the long work, and `again` after it."""
+        target = Path(path).expanduser().resolve()
+        if target not in self._drafts:
+            self._drafts[target] = self.enter_context(writing(path, kind, self._inputs))
+        elif not again:
+            name = os.fspath(path)
+            raise DataError(f"Two outputs are both named {name!r}. Give each its own name.")
+        return self._drafts[target]
 
 
 def _check_distinct(target: Path, name: str, inputs: Iterable[object]) -> None:

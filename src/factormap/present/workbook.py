@@ -19,6 +19,7 @@ from factormap.model.method import UnavailableError
 from factormap.model.model import Fitted, Model, model_of
 from factormap.present import inertia, xlsx
 from factormap.present.naming import VARIABLES, Naming, keys_of
+from factormap.present.tables import tables
 from factormap.present.xlsx import MOST_ROWS
 from factormap.sources.table import Table
 
@@ -37,7 +38,7 @@ def to_excel(
     clusters: Classified | None = None,
     sample_weight: Any = None,
 ) -> None:
-    """Write a sheet for each table of a model, after a sheet of contents and notes.
+    """Write a sheet of contents and notes, the `tables` that papers print, and then all others.
 
     Parameters
     ----------
@@ -58,13 +59,24 @@ def to_excel(
     model = model_of(model)
     clusters = None if clusters is None else clustering_of(clusters, model)
     with writing(path, WORKBOOK, [X, supplementary]) as draft:
-        sheets = list(_model_sheets(model))
-        sheets += _row_sheets(model, X, supplementary, clusters, sample_weight)
+        if X is not None:
+            X, sample_weight = model.rows.counted(X, sample_weight)
+        details = [
+            *_model_sheets(model),
+            *_row_sheets(model, X, supplementary, clusters, sample_weight),
+        ]
         if clusters is not None:
-            sheets += _cluster_sheets(clusters.discreet() if X is None else clusters)
-        naming = Naming(model)
-        frames = {title: _labelled(pd.DataFrame(own), naming) for title, own in sheets if len(own)}
-        draft.write_bytes(xlsx.content(model.headline, model.notes, frames))
+            details += _cluster_sheets(clusters.discreet() if X is None else clusters)
+        # A detail that has a leading table's name has its numbers, in the form that programs read.
+        leading, others = tables(model, X, clusters, sample_weight=sample_weight), dict(details)
+        first, naming = {n: others.pop(n, own) for n, own in leading.items()}, Naming(model)
+        parts = {
+            heading: {
+                title: _labelled(pd.DataFrame(own), naming) for title, own in sheets if len(own)
+            }
+            for heading, sheets in (("Tables", first.items()), ("Details", others.items()))
+        }
+        draft.write_bytes(xlsx.content(model.headline, model.notes, parts))
 
 
 def _labelled(frame: pd.DataFrame, naming: Naming) -> pd.DataFrame:
@@ -120,11 +132,10 @@ def _model_sheets(model: Model) -> Sheets:
 
 
 def _row_sheets(
-    model: Model, X: Any, others: Any, clusters: Clustering | None, sample_weight: Any
+    model: Model, table: Table | None, others: Any, clusters: Clustering | None, weights: Any
 ) -> Sheets:
     supplementary: list[Cloud] = []
-    if X is not None:
-        table, weights = model.rows.counted(X, sample_weight)
+    if table is not None:
         _check_length(table, model.solution.margins.sample.rows)
         cloud = model.rows.active_cloud(table, weights)
         placed, masses = model.rows.fitted(table, weights)
@@ -159,8 +170,8 @@ def _row_sheets(
 def _weightless(cloud: Cloud, masses: Array) -> Cloud:
     """The rows that have a place but no weight, with the tables of supplementary rows."""
     rows = (masses == 0) & cloud.distances.notna().to_numpy()
-    tables = [name for name in cloud.tables if name not in ("contributions", "within_inertia")]
-    return Cloud("", **{name: getattr(cloud, name)[rows] for name in tables})
+    names = [name for name in cloud.tables if name not in ("contributions", "within_inertia")]
+    return Cloud("", **{name: getattr(cloud, name)[rows] for name in names})
 
 
 def _cluster_sheets(clusters: Clustering) -> Sheets:

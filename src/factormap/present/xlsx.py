@@ -21,14 +21,17 @@ SHORT = {
 }
 
 
-def content(headline: str, notes: list[str], frames: dict[str, pd.DataFrame]) -> memoryview:
-    """The file's bytes: a sheet of contents and notes, then a sheet for each frame."""
+def content(
+    headline: str, notes: list[str], parts: dict[str, dict[str, pd.DataFrame]]
+) -> memoryview:
+    """The file's bytes: a sheet of contents and notes, then a sheet for each frame of each part."""
     # In memory, so that a full disk is met once, as an ordinary error.
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
-        _write_contents(book, headline, notes, list(frames))
-        for title, frame in frames.items():
-            _write_table(book, title, frame)
+        _write_contents(book, headline, notes, parts)
+        for frames in parts.values():
+            for title, frame in frames.items():
+                _write_table(book, title, frame)
     return file.getbuffer()
 
 
@@ -39,23 +42,29 @@ def _sheet_name(title: str) -> str:
     return name[:LONGEST_NAME].capitalize()
 
 
-def _write_contents(book: Any, headline: str, notes: list[str], titles: list[str]) -> None:
+def _write_contents(book: Any, headline: str, notes: list[str], parts: dict[str, Any]) -> None:
     sheet, bold = book.add_worksheet("Contents"), book.add_format({"bold": True})
     sheet.set_column(0, 0, 110, book.add_format({"text_wrap": True, "valign": "top"}))
     sheet.write_string(0, 0, headline, bold)
     for row, text in enumerate(notes, 1):
         sheet.write_string(row, 0, text)
-    sheet.write_string(len(notes) + 2, 0, "Sheets", bold)
-    for row, title in enumerate(titles, len(notes) + 3):
-        link = f"internal:'{_sheet_name(title)}'!A1"
-        sheet.write_url(row, 0, link, string=title.replace("_", " ").capitalize())
+    row = len(notes)
+    for heading, titles in parts.items():
+        sheet.write_string(row := row + 2, 0, heading, bold)
+        for title in titles:
+            link = f"internal:'{_sheet_name(title)}'!A1"
+            sheet.write_url(row := row + 1, 0, link, string=title.replace("_", " ").capitalize())
 
 
 def _number_format(title: str, name: object, column: pd.Series) -> str:
     largest = np.abs(column.to_numpy(float, na_value=0)).max()
-    if name == "p_value":
+    measure = name[0] if isinstance(name, tuple) else name
+    if measure == "p_value":
         return "[<0.001]0.0E+00;0.000"
-    shares = any(word in f"{title} {name}" for word in ("contribution", "share", "cumulative"))
+    if measure in ("percentage", "index") and title == "cluster_categories":
+        return "0.0" if measure == "percentage" else "0"
+    shares = any(word in f"{title} {measure}" for word in ("contribution", "share", "cumulative"))
+    shares |= title.startswith("axis_")
     if shares and largest <= 1 + 1e-9:
         return "0.0%"
     if (column.dropna() % 1 == 0).all() and largest < 1e15:
@@ -75,7 +84,7 @@ def _write_table(book: Any, title: str, frame: pd.DataFrame) -> None:
     ]
     columns += list(frame.items())
     for j, (name, column) in enumerate(columns):
-        heading = ": ".join(map(str, name)) if isinstance(name, tuple) else str(name)
+        heading = ": ".join(filter(None, map(str, name))) if isinstance(name, tuple) else str(name)
         numeric = column.dtype.kind in "iuf" and j >= labels
         header = HEADER | {"align": "right" if numeric else "left"}
         sheet.write_string(0, j, heading, book.add_format(header))

@@ -1,62 +1,25 @@
 """An analysis as one interactive HTML file that works offline."""
 
-import os
+from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
-from factormap.cluster.clustering import Classified, Clustering, clustering_of
-from factormap.files.output import REPORT, writing
-from factormap.model.model import Fitted, Model, model_of
+from factormap.cluster.clustering import Clustering
+from factormap.files.output import REPORT, Drafts
+from factormap.model.model import Model
+from factormap.present import prose
+from factormap.present.contents import Study
 from factormap.present.maps import PALETTE
-from factormap.present.report import figures, listings, wording
+from factormap.present.report import figures, listings
 from factormap.present.report.rows import MOST_AXES, shown_rows
 
 
-def report(
-    model: Fitted,
-    X: Any,
-    path: str | os.PathLike[str],
-    *,
-    supplementary: Any = None,
-    clusters: Classified | None = None,
-    title: str | None = None,
-    sample_weight: Any = None,
-) -> None:
-    """Write an analysis as one HTML file, with its maps, its tables and a statement of the method.
-
-    The page holds the rows' coordinates and the variables that colour them, in shuffled order. It
-    names rows only in a CA, or if the model has an `index`. Past 100,000 rows, it holds a sample.
-
-    Parameters
-    ----------
-    model : PCA, CA, MCA, FAMD or MFA
-        A fitted model.
-    X : table
-        The rows that were fitted, in any form that `fit` takes.
-    path : path
-        The file to write, ending in ``.html``. Only an earlier report is replaced.
-    supplementary : table, optional
-        Further rows, drawn hollow like the rows of `X` that have no weight.
-    clusters : HCPC, optional
-        A fitted classification on the model's axes.
-    title : str, optional
-        By default, the name of the method.
-    sample_weight : array-like, optional
-        The weights that were given to `fit`.
-
-    Examples
-    --------
-    >>> import factormap as fm
-    >>> penguins = fm.datasets.penguins().dropna()
-    >>> fm.report(fm.FAMD().fit(penguins), penguins, getfixture("tmp_path") / "penguins.html")
-    """
-    model = model_of(model)
-    clusters = None if clusters is None else clustering_of(clusters, model)
-    with writing(path, REPORT, [X, supplementary]) as draft:
-        page = _page(model, *model.rows.counted(X, sample_weight), supplementary, clusters, title)
-        draft.write_bytes(page.encode(errors="replace"))
+def write(study: Study, path: Path, drafts: Drafts, style: str | None) -> None:
+    model, X, weights, clusters = study.model, study.X, study.sample_weight, study.clusters
+    page = _page(model, X, weights, study.supplementary, clusters, study.title)
+    drafts.of(path, REPORT).write_bytes(page.encode(errors="replace"))
 
 
 def _page(
@@ -84,8 +47,8 @@ def _page(
         tables=listings.points(model, rows),
         groups=listings.groups(model),
         clusters=clusters and listings.clusters(model, clusters, X, weights, rows.named),
-        statement=wording.statement(model, clusters),
-        settings=wording.settings(model),
+        statement=prose.statement(model, clusters),
+        settings=prose.settings(model),
         data={
             "palette": PALETTE,
             "scree": figures.scree(model),

@@ -1,7 +1,6 @@
 """The tables of each section of the page."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,12 +10,11 @@ from factormap.cluster.clustering import Clustering
 from factormap.interpret.axes import contribution_table, describe_axes
 from factormap.model.cloud import Cloud
 from factormap.model.model import Model
-from factormap.model.overview import shown_eigenvalues
 from factormap.model.roles import Role
 from factormap.present import inertia
+from factormap.present.listing import Column, Listing, fixed, listed, percent
 from factormap.present.maps import axis_titles
 from factormap.present.naming import Naming
-from factormap.present.report.formats import Listing, fixed, listed, percent
 from factormap.present.report.rows import MOST_AXES, ShownRows
 
 MOST_EIGENVALUES, MOST_TELLING, MOST_CELLS = 100, 12, 6000
@@ -54,7 +52,8 @@ def variables(model: Model) -> Listing:
     frame = pd.DataFrame(rows, columns=["variable", "label", "role", "kind", "group", "heading"])
     frame = frame.loc[:, (frame != "").any()]
     details = frame["variable"].tolist()
-    return Listing("Variables", list(frame), [], list(frame.itertuples(index=False)), details)
+    labels = [Column("", name.capitalize(), [*own], [*own]) for name, own in frame.items()]
+    return Listing("Variables", labels, [], details)
 
 
 def headings(model: Model) -> Listing | None:
@@ -72,11 +71,7 @@ def parts(model: Model) -> Listing | None:
 
 
 def eigenvalues(model: Model) -> Listing:
-    table, count = shown_eigenvalues(model.eigenvalues, MOST_EIGENVALUES), len(model.eigenvalues)
-    title = "Eigenvalues"
-    if len(table) < count:
-        title += f" (the first {len(table)} of {count:,})"
-    return listed(title, table.rename(index=_axis).rename_axis("axis"), str)
+    return listed("Eigenvalues", model.eigenvalues.rename_axis("axis")).head(MOST_EIGENVALUES)
 
 
 def _cloud(cloud: Cloud, naming: Naming | None = None, **more: pd.Series) -> Listing:
@@ -134,11 +129,7 @@ def _first(naming: Naming, title: str, table: pd.DataFrame) -> Iterator[Listing]
     if len(table):
         if len(table) > MOST_TELLING:
             title += f" (top {MOST_TELLING} of {len(table):,})"
-        found = listed(title, table.head(MOST_TELLING), naming=naming)
-        if table.index.nlevels > 1:  # one column of text leaves a phone room for the numbers
-            rows = [(": ".join(filter(None, row[:2])), *row[2:]) for row in found.rows]
-            found = replace(found, labels=["category"], rows=rows)
-        yield found
+        yield listed(title, table.head(MOST_TELLING), naming=naming)
 
 
 def _telling(

@@ -1,0 +1,131 @@
+"""A study as a LaTeX article, with its figures beside it as PDF files."""
+
+import re
+from collections.abc import Iterator
+from itertools import accumulate, count
+from pathlib import Path
+from unicodedata import normalize
+
+from factormap.files.authorship import CREATOR, signed
+from factormap.files.output import FIGURE, REPORT, Drafts
+from factormap.present.contents import Picture, Study
+from factormap.present.documents import office
+from factormap.present.listing import Line, Listing
+
+MOST_COLUMNS, MOST_LINES, CHARACTERS = 10, 2000, 100
+
+SYMBOLS = {"η": "eta", "χ": "chi", "λ": "lambda", "≤": "leq", "≥": "geq", "∞": "infty"}
+NAMED = {
+    "\\": "backslash",
+    "~": "asciitilde",
+    "^": "asciicircum",
+    '"': "quotedbl",
+    "`": "asciigrave",
+}
+ESCAPES = str.maketrans(
+    {own: f"\\{own}" for own in "&%$#_{}"}
+    | {own: f"{{{own}}}" for own in "[]*<>"}  # not an argument of what precedes, nor a ligature
+    | {own: f"\\text{name}{{}}" for own, name in NAMED.items()}
+    | {own: f"\\ensuremath{{\\{name}}}" for own, name in SYMBOLS.items()}
+    | {"−": r"\ensuremath{-}"}
+)
+FOREIGN = re.compile(r"[^\x00-\u017f–—‘’“”„…€•]|[ĦħĸĿŀŉŦŧſ]")
+"""What pdfLaTeX cannot set."""
+
+PREAMBLE = r"""\documentclass[11pt,a4paper]{article}
+\usepackage{iftex}
+\ifPDFTeX
+  \usepackage[T1]{fontenc}
+  \usepackage{lmodern}
+%s\else
+  \usepackage{fontspec}
+%s\fi
+\usepackage[margin=25mm]{geometry}
+\usepackage{array,booktabs,float,graphicx,longtable}
+\setlength{\LTcapwidth}{\textwidth}
+\setlength{\tabcolsep}{3pt}
+\setlength{\emergencystretch}{3em}
+\newcolumntype{L}[1]{>{\raggedright\arraybackslash\hspace{0pt}}b{\dimexpr#1\textwidth-2\tabcolsep}}
+\newcolumntype{R}[1]{>{\raggedleft\arraybackslash}b{\dimexpr#1\textwidth-2\tabcolsep}}
+"""
+
+
+def escaped(text: str) -> str:
+    plain = normalize("NFC", re.sub(r"[^\S\xa0]", " ", office.printable(text)))
+    return re.sub(r"([-,'])(?=\1)", r"\1{}", plain.translate(ESCAPES))
+
+
+def write(study: Study, path: Path, drafts: Drafts, style: str | None) -> None:
+    # TeX cannot read every name that a file may have.
+    stem = re.sub(r"[^\w-]", lambda own: f"_{ord(own[0]):x}", path.stem, flags=re.ASCII)
+    names = (f"{stem}-figure-{number}.pdf" for number in count(1))
+    parts = [rf"\title{{{escaped(study.title)}}}", rf"\author{{{escaped(study.model.headline)}}}"]
+    parts += [r"\date{}", r"\begin{document}", r"\maketitle"]
+    for section in study.sections:
+        if section.appendix and r"\appendix" not in parts:
+            parts.append(r"\appendix")
+        parts += [rf"\section{{{escaped(section.title)}}}", *map(escaped, section.paragraphs)]
+        for block in section.blocks:
+            if isinstance(block, Picture):
+                draft = drafts.of(path.with_name(name := next(names)), FIGURE)
+                block.draw(style or "paper").savefig(draft, metadata={"Creator": CREATOR})
+                parts.append(_figure(name, block.caption))
+            else:
+                parts += map(_table, block.head(MOST_LINES).parts(MOST_COLUMNS))
+    body = "\n\n".join([*parts, "\\end{document}\n"])
+    drafts.of(path, REPORT).write_bytes(signed(f"{_preamble(body)}\n{body}", "%"))
+
+
+def _preamble(body: str) -> str:
+    """Other scripts need XeLaTeX or LuaLaTeX. pdfLaTeX shows their letters by number."""
+    codes = sorted({f"{ord(own):04X}" for own in FOREIGN.findall(body)})
+    numbers = "".join(
+        rf"  \DeclareUnicodeCharacter{{{own}}}{{{{[U+{own}]}}}}" + "\n" for own in codes
+    )
+    font = r"  \IfFontExistsTF{DejaVu Serif}{\setmainfont[Scale=0.85]{DejaVu Serif}}{}" + "\n"
+    engine = "% !TEX program = xelatex\n"
+    return engine + PREAMBLE % (numbers, font) if codes else PREAMBLE % ("", "")
+
+
+def _figure(name: str, caption: str) -> str:
+    size = r"width=\textwidth,height=0.7\textheight,keepaspectratio"
+    lines = [r"\begin{figure}[H]", r"\centering", rf"\includegraphics[{size}]{{{name}}}"]
+    return "\n".join([*lines, rf"\caption{{{escaped(caption)}}}", r"\end{figure}"])
+
+
+def _table(listing: Listing) -> str:
+    shares = [own / CHARACTERS for own in office.fitted(office.widths(listing), CHARACTERS - 1)]
+    sides = ["L", *("L" if own.is_text else "R" for own in listing.columns)]
+    columns = "".join(f"{side}{{{own:.3f}}}" for side, own in zip(sides, shares, strict=True))
+    header = [r"\toprule", *_spans(listing), " & ".join(map(escaped, listing.headings)) + r" \\"]
+    wide = rf"\multicolumn{{{len(shares)}}}{{L{{{sum(shares):.3f}}}}}"
+    note = [rf"{wide}{{\scriptsize {escaped(listing.note)}}} \\"] * bool(listing.note)
+    return "\n".join(
+        [
+            rf"{{\footnotesize\begin{{longtable}}{{{columns}}}",
+            rf"\caption{{\normalsize {escaped(listing.title)}}} \\",
+            *(*header, r"\midrule \endfirsthead", *header, r"\midrule \endhead"),
+            *(r"\bottomrule", *note, r"\endlastfoot"),
+            *(_row(line, shares) for line in listing.lines),
+            r"\end{longtable}}",
+        ]
+    )
+
+
+def _spans(listing: Listing) -> Iterator[str]:
+    if spans := listing.spans:
+        cells = (rf"\multicolumn{{{span}}}{{c}}{{{escaped(text)}}}" for text, span in spans)
+        yield " & ".join(["", *cells]) + r" \\"
+        ends = accumulate(span for _, span in spans)
+        for (text, span), end in zip(spans, ends, strict=True):
+            yield from [rf"\cmidrule(lr){{{end - span + 2}-{end + 1}}}"] * bool(text)
+
+
+def _row(line: Line, shares: list[float]) -> str:
+    label, *cells = map(escaped, [line.cells[0], *line.cells[line.span :]])
+    if line.kind != "group":
+        indent = r"\leftskip=1em " * (line.kind == "member")
+        return " & ".join([indent + label, *cells]) + r" \\"
+    width = sum(shares[: line.span])
+    label = rf"\multicolumn{{{line.span}}}{{L{{{width:.3f}}}}}{{\bfseries {label}}}"
+    return " & ".join([label, *(rf"\bfseries {own}" if own else "" for own in cells)]) + r" \\*"
