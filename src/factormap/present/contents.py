@@ -24,7 +24,7 @@ NOTES = {
     "deviations": "A scaled deviation is in standard deviations of the axis: 0.5 is notable, and 1 "
     "is large. Categories under 5% are left out where others remain. η² and p are the variable's.",
     "supplementary_categories": "A test value beyond ±1.96 is significant at 5%.",
-    "marks": "One, two or three signs mark a difference from the whole at p < 0.05, 0.01 or 0.001. "
+    "marks": "Differs from the whole at * p < 0.05, ** p < 0.01, *** p < 0.001. "
     "For the variables that made the clusters, p only ranks.",
 }
 
@@ -89,7 +89,9 @@ class Study:
 
     @property
     def method(self) -> Section:
-        return Section("Method", [prose.statement(self.model, self.clusters)], [])
+        return Section(
+            "Method", [prose.statement(self.model.on_first_axes(self.n_axes), self.clusters)], []
+        )
 
     @property
     def variances(self) -> Section:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -12,6 +13,9 @@ from factormap.model.cloud import short
 from factormap.present.naming import Naming, keys_of
 
 Style = Callable[[Any], str]
+UNBROKEN = 25
+FIGURE_SPACE = "\u2007"
+"""As wide as a digit or a star, so that numbers stay in line."""
 
 
 def number(value: float) -> str:
@@ -126,8 +130,10 @@ class Listing:
             for piece in (own[start : start + most] for start in range(0, len(own), most)):
                 parts += [[]] * (len(parts[-1]) + len(piece) > most)
                 parts[-1] += piece
-        for i, columns in enumerate(parts):
-            yield replace(self, title=self.title + " (continued)" * (i > 0), columns=columns)
+        for i, columns in enumerate(parts, 1):
+            yield replace(
+                self, title=self.title + f", part {i}" * (len(parts) > 1), columns=columns
+            )
 
     @property
     def spans(self) -> list[tuple[str, int]]:
@@ -139,7 +145,12 @@ class Listing:
     def headings(self) -> list[str]:
         return [self.labels[-1].heading, *(own.heading for own in self.columns)]
 
-    @property
+    def holds(self, line: int) -> bool:
+        """Whether no page may end after a line: a short table stays whole, and no end is alone."""
+        count = len(self.lines)
+        return count <= UNBROKEN or self.lines[line].kind == "group" or not 2 <= line < count - 3
+
+    @cached_property
     def lines(self) -> list[Line]:
         """As in print: a variable's wording stands once, over its levels."""
         rows = [*zip(*(own.cells for own in self.columns), strict=True)] or [()] * len(self)
@@ -185,7 +196,8 @@ def listed(
         elif own is not str:
             cells = [re.sub("^-", "−", cell) for cell in cells]
         if across in marks:
-            cells = [f"{a} {b}".strip() for a, b in zip(marks[across], cells, strict=True)]
+            stars = (("*" * len(mark)).ljust(3, FIGURE_SPACE) for mark in marks[across])
+            cells = [cell + own for cell, own in zip(cells, stars, strict=True)]
         under = axis_title(across) if frame.columns.names[-1] == "axis" else across
         upper, lower = (heading, under) if across else ("", heading)
         columns.append(Column(upper, lower, cells, values, "" if own is str else measure))

@@ -8,6 +8,7 @@ from factormap.cluster.clustering import Clustering
 from factormap.errors import plural
 from factormap.model.model import Model
 from factormap.model.roles import Role
+from factormap.model.tables import variable_index
 from factormap.present import inertia
 from factormap.present.listing import number
 from factormap.present.maps import axis_titles
@@ -33,10 +34,11 @@ def statement(model: Model, clusters: Clustering | None) -> str:
     sentences = [
         f"{model.method.title} ({model.method.name}) of {plural(sample.rows, 'row')} and {active}, "
         f"computed with factormap {version('factormap')}.",
-        *_particulars(model),
+        *_particulars(model, naming := Naming(model)),
     ]
-    if others := len(columns.variables(Role.SUPPLEMENTARY)):
-        sentences.append(f"The analysis has {plural(others, f'supplementary {noun}')}.")
+    if others := columns.variables(Role.SUPPLEMENTARY):
+        listed = _few(_named(naming, variable_index(others)))
+        sentences.append(f"It has {plural(len(others), f'supplementary {noun}')}{listed}.")
     unweighted = sample.rows == sample.weight == sample.squared_weight
     if not unweighted and not model.plan.counts:
         size = (
@@ -60,13 +62,15 @@ def statement(model: Model, clusters: Clustering | None) -> str:
     return " ".join(sentences)
 
 
-def _particulars(model: Model) -> list[str]:
+def _particulars(model: Model, naming: Naming) -> list[str]:
     sentences, parts = model.method.particulars(model.fit), model.solution.inertia
     if levels := len(model.categories):
-        passive = len(model.passive_categories)
-        more = (
-            f" and {passive:,} passive, which {'does' if passive == 1 else 'do'} not shape the axes"
+        passive = (
+            _named(naming, model.passive_categories.counts.index)
+            if len(model.passive_categories)
+            else []
         )
+        more = f" and {len(passive):,} passive{_few(passive)}"
         sentences.append(f"Of the categories, {levels:,} are active{more * bool(passive)}.")
     for role, part, text in (
         (Role.GIVEN, "given", "The fit on {} was taken out: {:.1%} of the total inertia."),
@@ -78,6 +82,10 @@ def _particulars(model: Model) -> list[str]:
     if (adjusted := inertia.adjusted_r2(model)) is not None:
         sentences.append(f"The adjusted R² is {adjusted:.1%}.")
     return sentences
+
+
+def _few(items: list[str]) -> str:
+    return f" ({_series(items)})" if len(items) <= 2 * MOST_NAMED else ""
 
 
 def _series(items: list[str]) -> str:

@@ -10,7 +10,7 @@ from factormap.files.authorship import CREATOR, signed
 from factormap.files.output import FIGURE, REPORT, Drafts
 from factormap.present.contents import Picture, Study
 from factormap.present.documents import office
-from factormap.present.listing import Line, Listing
+from factormap.present.listing import FIGURE_SPACE, Line, Listing
 
 MOST_COLUMNS, MOST_LINES, CHARACTERS = 10, 2000, 100
 
@@ -27,7 +27,7 @@ ESCAPES = str.maketrans(
     | {own: f"{{{own}}}" for own in "[]*<>"}  # not an argument of what precedes, nor a ligature
     | {own: f"\\text{name}{{}}" for own, name in NAMED.items()}
     | {own: f"\\ensuremath{{\\{name}}}" for own, name in SYMBOLS.items()}
-    | {"−": r"\ensuremath{-}"}
+    | {"−": r"\ensuremath{-}", FIGURE_SPACE: r"\hphantom{0}"}
 )
 FOREIGN = re.compile(r"[^\x00-\u017f–—‘’“”„…€•]|[ĦħĸĿŀŉŦŧſ]")
 """What pdfLaTeX cannot set."""
@@ -41,7 +41,7 @@ PREAMBLE = r"""\documentclass[11pt,a4paper]{article}
   \usepackage{fontspec}
 %s\fi
 \usepackage[margin=25mm]{geometry}
-\usepackage{array,booktabs,float,graphicx,longtable}
+\usepackage{array,booktabs,float,graphicx,longtable,parskip}
 \setlength{\LTcapwidth}{\textwidth}
 \setlength{\tabcolsep}{3pt}
 \setlength{\emergencystretch}{3em}
@@ -51,7 +51,7 @@ PREAMBLE = r"""\documentclass[11pt,a4paper]{article}
 
 
 def escaped(text: str) -> str:
-    plain = normalize("NFC", re.sub(r"[^\S\xa0]", " ", office.printable(text)))
+    plain = normalize("NFC", re.sub(rf"[^\S\xa0{FIGURE_SPACE}]", " ", office.printable(text)))
     return re.sub(r"([-,'])(?=\1)", r"\1{}", plain.translate(ESCAPES))
 
 
@@ -88,7 +88,7 @@ def _preamble(body: str) -> str:
 
 
 def _figure(name: str, caption: str) -> str:
-    size = r"width=\textwidth,height=0.7\textheight,keepaspectratio"
+    size = r"width=\textwidth,height=0.62\textheight,keepaspectratio"
     lines = [r"\begin{figure}[H]", r"\centering", rf"\includegraphics[{size}]{{{name}}}"]
     return "\n".join([*lines, rf"\caption{{{escaped(caption)}}}", r"\end{figure}"])
 
@@ -103,10 +103,10 @@ def _table(listing: Listing) -> str:
     return "\n".join(
         [
             rf"{{\footnotesize\begin{{longtable}}{{{columns}}}",
-            rf"\caption{{\normalsize {escaped(listing.title)}}} \\",
+            rf"\caption{{{escaped(listing.title)}}} \\*",
             *(*header, r"\midrule \endfirsthead", *header, r"\midrule \endhead"),
             *(r"\bottomrule", *note, r"\endlastfoot"),
-            *(_row(line, shares) for line in listing.lines),
+            *(_row(line, shares) + "*" * listing.holds(i) for i, line in enumerate(listing.lines)),
             r"\end{longtable}}",
         ]
     )
@@ -128,4 +128,4 @@ def _row(line: Line, shares: list[float]) -> str:
         return " & ".join([indent + label, *cells]) + r" \\"
     width = sum(shares[: line.span])
     label = rf"\multicolumn{{{line.span}}}{{L{{{width:.3f}}}}}{{\bfseries {label}}}"
-    return " & ".join([label, *(rf"\bfseries {own}" if own else "" for own in cells)]) + r" \\*"
+    return " & ".join([label, *(rf"\bfseries {own}" if own else "" for own in cells)]) + r" \\"

@@ -2,6 +2,9 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import compress
 from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import escape
@@ -21,19 +24,23 @@ from factormap.present.listing import Line, Listing
 # In points.
 PAGE, MARGIN, TOP, BOTTOM = (960, 540), 48, 84, 496
 WIDTH = PAGE[0] - 2 * MARGIN
-TEXT, CELL, NOTE = 18, 13, 11
+TEXT, NOTE = 18, 11
+SIZES = (20, 18, 16, 14, 13)
+"""A table takes the first of these at which it fits one slide, or else the last."""
 LEADING, PADDING, CHARACTER = 1.22, 5, 0.54
 """A line's height and a character's width, for each point of size; and a row's free height."""
 MOST_COLUMNS, MOST_LINES = 10, 200
-TITLE_SLIDE, TITLE_ONLY = 0, 5
+TITLE_ONLY = 5
 INK, RULE, BAND = "1F2933", "9AA5B1", "E8EEF4"
 
 
 def write(study: Study, path: Path, drafts: Drafts, style: str | None) -> None:
     deck = _blank()
-    cover = deck.slides.add_slide(deck.slide_layouts[TITLE_SLIDE])
-    cover.shapes.title.text = printable(study.title)
-    cover.placeholders[1].text = study.model.headline
+    cover = _slide(deck, study.title)
+    title = cover.shapes.title
+    title.left, title.top, title.width, title.height = map(Pt, (MARGIN, 150, WIDTH, 130))
+    title.text_frame.paragraphs[0].font.size = Pt(40)
+    _text(cover, [study.model.headline], 290, TEXT + 2)
     for section in study.sections:
         _section(deck, section, style or "slide")
     office.save(deck, study.title, drafts.of(path, REPORT))
@@ -53,9 +60,7 @@ def _blank() -> Any:
     title.text_frame.margin_left, title.text_frame.vertical_anchor = 0, MSO_ANCHOR.MIDDLE
     (look,) = deck.slide_master.element.xpath(".//p:titleStyle/a:lvl1pPr")
     look.set("algn", "l")
-    look[-1].attrib.update({"sz": "2600", "b": "1"})
-    for shape in list(deck.slide_layouts[TITLE_SLIDE].placeholders)[:2]:
-        shape.left, shape.width = Pt(MARGIN), Pt(WIDTH)
+    look[-1].attrib.update({"sz": "2400", "b": "1"})
     return deck
 
 
@@ -95,16 +100,23 @@ def _pages(heights: list[float], room: float, held: list[bool]) -> Iterator[slic
 
 
 def _section(deck: Any, section: Section, style: str) -> None:
-    prefix, texts = "Appendix: " * section.appendix, section.paragraphs
+    prefix, texts, blocks = "Appendix: " * section.appendix, section.paragraphs, section.blocks
     heights = [_height(text, TEXT, WIDTH) + TEXT / 2 for text in texts]
+    slide, top = None, float(TOP)
     for page in _pages(heights, BOTTOM - TOP, [False] * len(texts)) if texts else ():
-        _text(_slide(deck, prefix + section.title), texts[page], TOP + 12, TEXT)
-    for block in section.blocks:
+        top = _text(slide := _slide(deck, prefix + section.title), texts[page], TOP, TEXT)
+    for block in blocks:
         if isinstance(block, Picture):
             _figure(_slide(deck, block.caption), block, style)
-            continue
-        for part in block.head(MOST_LINES).parts(MOST_COLUMNS):
-            _tables(deck, prefix, part)
+        else:
+            for part in block.head(MOST_LINES).parts(MOST_COLUMNS):
+                layout = Layout.within(part, BOTTOM - top)
+                if slide and layout.height <= BOTTOM - top:  # under the text that it bears out
+                    layout.draw(slide, part.lines, top)
+                else:
+                    _tables(deck, prefix, Layout.within(part, BOTTOM - TOP))
+                slide = None
+        slide = None
 
 
 def _figure(slide: Any, picture: Picture, style: str) -> None:
@@ -113,56 +125,81 @@ def _figure(slide: Any, picture: Picture, style: str) -> None:
     slide.shapes.add_picture(file, Pt((PAGE[0] - width) / 2), Pt(TOP), Pt(width))
 
 
-def _tables(deck: Any, prefix: str, listing: Listing) -> None:
-    unit = CELL * CHARACTER
-    widths = [own * unit for own in office.fitted(office.widths(listing), WIDTH / unit)]
+@dataclass(frozen=True)
+class Layout:
+    """A table in a size of type."""
 
-    def height(line: Line) -> float:
-        own = [sum(widths[: line.span]), *widths[line.span :]]
-        cells = zip([line.cells[0], *line.cells[line.span :]], own, strict=True)
-        return PADDING + max(_height(text, CELL, width - 2 * unit + 1) for text, width in cells)
+    listing: Listing
+    size: int
 
-    header, lines = Line(listing.headings, "header"), listing.lines
-    room = BOTTOM - TOP - height(header) - (CELL * LEADING + PADDING) * (1 + bool(listing.spans))
-    pages = _pages([*map(height, lines)], room, [line.kind == "group" for line in lines])
-    for i, page in enumerate(pages):
-        shown = lines[page]
-        if shown[0].kind == "member":  # its variable is named again
-            shown.insert(0, next(own for own in lines[page.start :: -1] if own.kind == "group"))
-        slide = _slide(deck, prefix + listing.title + " (continued)" * (i > 0))
-        _table(slide, listing, [(own, height(own)) for own in (header, *shown)], widths)
+    @classmethod
+    def within(cls, listing: Listing, room: float) -> "Layout":
+        layouts, needed = [cls(listing, size) for size in SIZES], sum(office.widths(listing))
+        narrow = (own for own in layouts if needed * own.size * CHARACTER <= WIDTH)
+        return next((own for own in narrow if own.height <= room), layouts[-1])
+
+    @cached_property
+    def widths(self) -> list[float]:
+        unit = self.size * CHARACTER
+        return [own * unit for own in office.fitted(office.widths(self.listing), WIDTH / unit)]
+
+    def height_of(self, line: Line) -> float:
+        widths = [sum(self.widths[: line.span]) - 11, *self.widths[line.span :]]
+        cells = zip([line.cells[0], *line.cells[line.span :]], widths, strict=True)
+        return PADDING + max(_height(text, self.size, width - 10) for text, width in cells)
+
+    @property
+    def header(self) -> float:
+        upper = (self.size * LEADING + PADDING) * bool(self.listing.spans)
+        return upper + self.height_of(Line(self.listing.headings, "header"))
+
+    @property
+    def height(self) -> float:
+        return self.header + sum(map(self.height_of, self.listing.lines))
+
+    def draw(self, slide: Any, lines: list[Line], top: float) -> None:
+        """The rows are one piece of XML: cell by cell, python-pptx would take seconds."""
+        listing, cell = self.listing, partial(_cell, self.size)
+        box = MARGIN, top, sum(self.widths), self.header + sum(map(self.height_of, lines))
+        shape = slide.shapes.add_table(1, len(self.widths), *map(Pt, box))
+        for column, width in zip(shape.table.columns, self.widths, strict=True):
+            column.width = Pt(width)
+        shape.table.horz_banding = False
+        sides, rows = ["l", *("l" if own.is_text else "r" for own in listing.columns)], []
+        if listing.spans:
+            cells = (cell(text, "ctr", "header", span) for text, span in [("", 1), *listing.spans])
+            rows.append(f'<a:tr h="{Pt(self.size * LEADING + PADDING)}">{"".join(cells)}</a:tr>')
+        for line in Line(listing.headings, "header"), *lines:
+            rest = zip(line.cells[line.span :], sides[line.span :], strict=True)
+            label = cell(line.cells[0], "l", line.kind, line.span, line.kind == "member")
+            others = "".join(cell(*own, line.kind) for own in rest)
+            rows.append(f'<a:tr h="{Pt(self.height_of(line))}">{label}{others}</a:tr>')
+        (table,) = shape.element.xpath(".//a:tbl")
+        table[2:] = list(parse_xml(f"<a:tbl {nsdecls('a')}>{''.join(rows)}</a:tbl>"))
         if listing.note:
             _text(slide, [listing.note], BOTTOM + 4, NOTE)
 
 
-def _table(
-    slide: Any, listing: Listing, lines: list[tuple[Line, float]], widths: list[float]
-) -> None:
-    """The rows are one piece of XML: cell by cell, python-pptx would take seconds."""
-    height = sum(own for _, own in lines) + (CELL * LEADING + PADDING) * bool(listing.spans)
-    box = map(Pt, (MARGIN, TOP, sum(widths), height))
-    shape = slide.shapes.add_table(1, len(widths), *box)
-    for column, width in zip(shape.table.columns, widths, strict=True):
-        column.width = Pt(width)
-    shape.table.horz_banding = False
-    sides, rows = ["l", *("l" if own.is_text else "r" for own in listing.columns)], []
-    if listing.spans:
-        cells = (_cell(text, "ctr", "header", span) for text, span in [("", 1), *listing.spans])
-        rows.append(f'<a:tr h="{Pt(CELL * LEADING + PADDING)}">{"".join(cells)}</a:tr>')
-    for line, own in lines:
-        rest = zip(line.cells[line.span :], sides[line.span :], strict=True)
-        label = _cell(line.cells[0], "l", line.kind, line.span, line.kind == "member")
-        others = "".join(_cell(*cell, line.kind) for cell in rest)
-        rows.append(f'<a:tr h="{Pt(own)}">{label}{others}</a:tr>')
-    (table,) = shape.element.xpath(".//a:tbl")
-    table[2:] = list(parse_xml(f"<a:tbl {nsdecls('a')}>{''.join(rows)}</a:tbl>"))
+def _tables(deck: Any, prefix: str, layout: Layout) -> None:
+    lines, title = layout.listing.lines, prefix + layout.listing.title
+    groups = [line.kind == "group" for line in lines]
+    heights, room = [*map(layout.height_of, lines)], BOTTOM - TOP - layout.header
+    if sum(heights) > room:  # a later slide may name its variable again
+        room -= max(compress(heights, groups), default=0)
+    for i, page in enumerate(_pages(heights, room, groups)):
+        shown = lines[page]
+        if shown[0].kind == "member":
+            shown.insert(0, next(own for own in lines[page.start :: -1] if own.kind == "group"))
+        layout.draw(_slide(deck, title + " (continued)" * (i > 0)), shown, TOP)
 
 
-def _cell(text: str, align: str, kind: str, span: int = 1, indented: bool = False) -> str:
+def _cell(
+    size: int, text: str, align: str, kind: str, span: int = 1, indented: bool = False
+) -> str:
     def fill(colour: str) -> str:
         return f'<a:solidFill><a:srgbClr val="{colour}"/></a:solidFill>'
 
-    look = f'sz="{CELL * 100}" b="{int(kind in ("header", "group"))}"'
+    look = f'sz="{size * 100}" b="{int(kind in ("header", "group"))}"'
     run = f"<a:r><a:rPr {look}>{fill(INK)}</a:rPr><a:t>{escape(printable(text))}</a:t></a:r>"
     edges = "".join(f'<a:{side} w="0"><a:noFill/></a:{side}>' for side in ("lnL", "lnR"))
     edges += "".join(f'<a:{side} w="3175">{fill(RULE)}</a:{side}>' for side in ("lnT", "lnB"))

@@ -18,11 +18,11 @@ from factormap.present.documents import office
 from factormap.present.documents.office import printable
 from factormap.present.listing import Line, Listing
 
-WIDTH, HEIGHT = 16.0, 19.0
+WIDTH, HEIGHT = 16.0, 17.0
 """The most room that a figure takes, in cm."""
 CHARACTER = 88
 """The width of a digit in a table, in twentieths of a point."""
-MOST_COLUMNS, MOST_LINES, UNBROKEN = 10, 2000, 30
+MOST_COLUMNS, MOST_LINES = 10, 2000
 W = nsdecls("w")
 
 # A style's size in points, whether it is bold, and its space before and after.
@@ -136,10 +136,8 @@ def _table(listing: Listing) -> Any:
         for own in header
         if own
     ]
-    lines = listing.lines
-    for i, line in enumerate(lines, 1):
-        held = len(lines) <= UNBROKEN or line.kind == "group" or i == len(lines)
-        cells = _cells(line, sides, keep * held)
+    for i, line in enumerate(listing.lines):
+        cells = _cells(line, sides, keep * listing.holds(i))
         rows.append(f"<w:tr><w:trPr><w:cantSplit/></w:trPr>{cells}</w:tr>")
     grid = "".join(f'<w:gridCol w:w="{own * CHARACTER:.0f}"/>' for own in widths)
     margins = "".join(f'<w:{side} w:w="55" w:type="dxa"/>' for side in ("left", "right"))
