@@ -96,3 +96,14 @@ def test_unlabelled_coordinates_say_which_rows_are_left(tmp_path):
     measurements().to_csv(source := tmp_path / "a.csv", index=False)
     main(["pca", str(source), "--ignore-rows", "2:3", "--coordinates", str(tmp_path / "b.csv")])
     assert pd.read_csv(tmp_path / "b.csv").row.tolist() == [1, *range(4, 201)]
+
+
+def test_rows_chosen_in_one_batch_are_not_chosen_again_in_the_next():
+    table = measurements(60).select_dtypes("number").reset_index(drop=True)
+    expected = fm.PCA().fit(table.drop([2, 3, 4]))
+    cells = table.to_numpy()
+    model = fm.PCA(ignore_rows=range(2, 5)).fit(cells[:30]).partial_fit(cells[30:])
+    assert_close(model.eigenvalues_, expected.eigenvalues_)
+    named = table.assign(id=[f"r{i}" for i in table.index])
+    model = fm.PCA(ignore_rows=range(2, 5)).partial_fit(named[:30]).partial_fit(named[30:])
+    assert_close(model.eigenvalues_, expected.eigenvalues_)

@@ -107,6 +107,11 @@ def test_the_file_gives_the_same_codebook_and_an_edited_one_is_kept(tmp_path):
         ('[headings]\nA = ["vote", "partu"]', "line 2.*mean 'party'"),
         ('non_answers = ["independant"]', "line 1.*mean 'Independent'"),
         ("[labels]\nvote = Vote", "line 2.*TOML"),
+        ("[labels]\nvote = “Vote”", "line 2.*straight"),
+        ('[labels]\nvote = "a"\n[labels]\nage = "b"', "line 3.*once"),
+        ('[headings]\nA = ["vote", "aeg"]', "line 2.*mean 'age'"),
+        ('[headings]\nA = ["party:religion"]\nB = ["vote"]', "line 2.*no column 'religion'"),
+        ("[codes]\nvote = { Dole = 1, Clinton = 1 }", "line 2.*both 'Dole' and 'Clinton'"),
     ],
 )
 def test_a_mistake_has_its_place_and_a_suggestion(tmp_path, text, message):
@@ -167,7 +172,7 @@ def packed(names, mark):
 def test_packed_cells(names, mark, tmp_path):
     table = TABLE[["q0"]].assign(shops=packed(names, mark))
     table.to_csv(tmp_path / "a.csv", index=False)
-    expected = EXPECTED.set_axis(["q0", *(f"shops: {name}" for name in names)], axis=1)
+    expected = named_items(names)
     book = fm.Codebook(multiple={"shops": mark.strip()}, headings={"Shopping": ["shops"]})
     for data in table, tmp_path / "a.csv":
         for roles in {}, {"active": ["q0", "shops"]}:
@@ -249,3 +254,146 @@ def test_the_command_reads_a_codebook(tmp_path, capsys):
     )
     expected = fm.MCA(passive=["Don't know"]).fit(RECODED[["q1", "q2", "q3"]])
     assert f"{expected.eigenvalues_.eigenvalue.iloc[0]:.4f}" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("mark", [", ", ","])
+def test_an_item_may_hold_a_comma(mark):
+    names = ["Aldi", "Markets (farm, Sunday)", "Other, please say", "eBay"]
+    table = TABLE[["q0"]].assign(shops=packed(names, mark))
+    book = fm.Codebook(multiple={"shops": ","}, order={"shops": names})
+    assert_same_model(fm.MCA(codebook=book).fit(table), fm.MCA().fit(named_items(names)))
+    table["shops"] = table.shops.str.replace("eBay", "Web")
+    model = fm.MCA(codebook=fm.Codebook.of(table)).fit(table)
+    assert_same_model(model, fm.MCA().fit(named_items([*names[:3], "Web"])))
+
+
+def named_items(names):
+    return EXPECTED.set_axis(["q0", *(f"shops: {name}" for name in names)], axis=1)
+
+
+def test_packed_codes_are_read_as_their_items():
+    waves = [TABLE[["q0"]].assign(shops=packed(own, ";")) for own in (SHOPS, list("1234"))]
+    codes = {"shops": {shop: code for code, shop in enumerate(SHOPS, 1)}}
+    book, expected = fm.Codebook(multiple={"shops": ";"}, codes=codes), fm.MCA().fit(EXPECTED)
+    for fitted, placed in waves, waves[::-1]:
+        model = fm.MCA(codebook=book).fit(fitted)
+        assert_same_model(model, expected)
+        assert_close(model.transform(placed), expected.transform(EXPECTED))
+
+
+def test_no_item_is_lost_silently():
+    table, late = TABLE[["q0"]].assign(shops=packed(SHOPS, ";")), TICKS[SHOPS[0]]
+    book, expected = fm.Codebook(multiple={"shops": ";"}), fm.MCA().fit(EXPECTED)
+    with pytest.raises(fm.DataError, match=f"{SHOPS[0]}.*`order`"):
+        fm.MCA(codebook=book).partial_fit(table[~late]).partial_fit(table[late])
+    with pytest.warns(fm.DataWarning, match=f"did not see.*{SHOPS[0]}"):
+        fm.MCA(codebook=book).fit(table[~late]).transform(table)
+    with pytest.raises(fm.DataError, match=SHOPS[0]):
+        fm.MCA(codebook=book, unknown="error").fit(table[~late]).transform(table)
+    long = pd.concat([table[~late]] * 20 + [table[late]] * 20)
+    assert_close(fm.MCA(codebook=book).partial_fit(long).eigenvalues_, expected.eigenvalues_)
+    listed = fm.MCA(codebook=fm.Codebook(multiple={"shops": ";"}, order={"shops": SHOPS}))
+    assert_same_model(listed.partial_fit(table[~late]).partial_fit(table[late]), expected)
+
+
+@pytest.mark.parametrize(
+    "cells", [packed(SHOPS, ";"), packed(list("1234"), ", "), ["A", "B", "A|B"]]
+)
+def test_packed_cells_are_doubted_in_any_role(cells):
+    table = TABLE[["q0", "q2"]].assign(shops=np.resize(cells, 400))
+    for model in (
+        fm.FAMD(),
+        fm.MCA(supplementary="shops"),
+        fm.MCA(explanatory="shops", missing="drop"),
+        fm.CA(cross=["q0", "shops"]),
+    ):
+        with pytest.raises(fm.DataError, match="'shops'.*multiple"):
+            model.fit(table)
+    assert fm.audit(table).remedy.str.contains("multiple={'shops'").any()
+
+
+def test_what_a_multiple_response_question_cannot_be():
+    table = TABLE[["q0"]].assign(shops=packed(SHOPS, ";"))
+    for roles in {"cross": ["q0", "shops"]}, {"active": "shops"}:
+        with pytest.raises(fm.DataError, match="multiple-response"):
+            fm.CA(codebook=fm.Codebook(multiple={"shops": ";"}), **roles).fit(table)
+    with pytest.raises(fm.DataError, match="mean ';'"):
+        fm.MCA(codebook=fm.Codebook(multiple={"shops": ","})).fit(table)
+    book = fm.Codebook(multiple={"shops": ";"}, merge={"shops": {"x": ["Adli", SHOPS[1]]}})
+    with pytest.raises(fm.DataError, match="no level 'Adli'"):
+        fm.MCA(codebook=book).fit(table)
+
+
+def test_one_for_yes_and_two_for_no_are_not_mentions():
+    model = fm.MCA(active="shops", codebook=fm.Codebook(multiple={"shops": SHOPS})).fit(2 - TICKS)
+    assert_same_model(model, fm.MCA().fit(2 - TICKS))
+
+
+def test_the_subcloud_of_an_item():
+    table = TABLE[["q0"]].assign(shops=packed(SHOPS, ";"))
+    model = fm.MCA(codebook=fm.Codebook(multiple={"shops": ";"})).fit(table)
+    found = fm.class_specific(model, table, ("shops: Aldi", "yes"))
+    expected = fm.class_specific(fm.MCA().fit(EXPECTED), EXPECTED, TICKS["Aldi"].to_numpy())
+    assert_close(found.eigenvalues_, expected.eigenvalues_)
+
+
+def test_the_audit_counts_a_multiple_response_question_once():
+    table = TABLE[["q0", "q2"]].assign(shops=packed(SHOPS, ";").where(TABLE.index % 4 > 0))
+    found = fm.audit(table, fm.Codebook(multiple={"shops": ";"}))
+    assert found.variable[found.finding.str.startswith("Non-response")].tolist() == ["shops"]
+
+
+def test_an_entry_adds_to_that_of_a_range():
+    book = fm.Codebook(
+        merge={"q3": {"high": ["d", "e"]}, "q1:q3": {"low": ["a", "b"]}},
+        non_answers={"q3": ["c"], "q1:q3": ["Don't know"]},
+    )
+    table = TABLE[["q1", "q2", "q3"]]
+    recoded = table.replace(["a", "b"], "low").replace({"q3": {"d": "high", "e": "high"}})
+    passive = {"q1": ["Don't know"], "q3": ["c", "Don't know"]}
+    for columns in ["q1", "q2", "q3"], ["q2", "q3"]:  # the second lacks an end of the range
+        expected = fm.MCA(passive={name: passive.get(name, []) for name in columns})
+        found = fm.MCA(codebook=book).fit(table[columns])
+        assert_close(found.eigenvalues_, expected.fit(recoded[columns]).eigenvalues_)
+
+
+@pytest.mark.parametrize(
+    ("written", "present", "slip"),
+    [
+        ("Agree strongly", "Disagree strongly", False),
+        ("Not applicable", "Applicable", False),
+        ("Several times a week", "Several times a month", False),
+        ("2 children", "3 children", False),
+        ("Brand A", "Brand B", False),
+        ("2020-01", "2020-02", False),
+        ("25-34", "35-44", False),
+        ("18-25", "18-24", True),
+        ("Agree strongly", "Strongly agree", True),
+        ("Dont now", "Don't know", True),
+        ("tres eleve", "Très élevé", True),
+        ("Tae", "Tea", True),
+    ],
+)
+def test_a_slip_is_told_from_a_level_that_a_wave_lacks(written, present, slip):
+    table = TABLE[["q0", "q2"]].replace({"q2": {"a": present}})
+    model = fm.MCA(codebook=fm.Codebook(merge={"q2": {"b": ["b", written]}}))
+    if slip:
+        with pytest.raises(fm.DataError, match=f"mean .{present}"):
+            model.fit(table)
+    else:
+        assert_same_model(model.fit(table), fm.MCA().fit(table))
+
+
+def test_an_ordered_scale_is_a_number_where_a_pca_names_it():
+    book = fm.Codebook(merge={"q2": {"low": ["a", "b"]}}, order={"q2": ["d", "low", "c"]})
+    table = TABLE[["q2"]].assign(x=np.arange(400) % 7)
+    numbers = table.assign(q2=table.q2.map({"d": 1, "a": 2, "b": 2, "c": 3}))
+    assert_same_model(fm.PCA(active=["q2", "x"], codebook=book).fit(table), fm.PCA().fit(numbers))
+
+
+def test_a_ca_of_records_keeps_the_codes_of_other_variables():
+    codes = {"q2:q3": dict(zip("abcde", range(1, 6), strict=True))}
+    book = fm.Codebook(codes=codes, merge={"q2:q3": {"low": ["a", "b"]}})
+    table = survey(400).replace(dict.fromkeys(["q2", "q3"], codes["q2:q3"]))
+    model = fm.CA(cross=["q0", "q2"], codebook=book).fit(table)
+    assert_same_model(fm.MCA(codebook=model.codebook_).fit(table), fm.MCA(codebook=book).fit(table))

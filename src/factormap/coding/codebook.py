@@ -89,7 +89,13 @@ class Codebook:
         )
         for name, merged in self.merge.items():
             self.check_once(merged, "merge", name)
+        for name, codes in self.codes.items() if self.source else ():
+            self.check_once({level: [label(code)] for level, code in codes.items()}, "codes", name)
         self.check_once(self.headings, "headings")
+
+    @property
+    def _dots(self) -> str:
+        return ' A name with a dot goes in quotation marks, as "q1.a".' * bool(self.source)
 
     def _each(self, section: str, check: Callable[..., Any]) -> dict[Any, Any]:
         given = self._mapping(getattr(self, section), section)
@@ -108,13 +114,13 @@ class Codebook:
 
     def _levels(self, given: Any, *place: Name) -> list[str]:
         if isinstance(given, Mapping):
-            raise self.mistake(f"expected a list of levels, but got {given!r}.", *place)
+            raise self.mistake(f"expected a list of levels, but got {given!r}.{self._dots}", *place)
         return [unmarked(label(level)) for level in names(given)]
 
     def _text(self, given: Any, *place: Name) -> str:
         if not isinstance(given, str):
             hint = " The labels of levels go under [level_labels]." * bool(self.source)
-            raise self.mistake(f"expected text, but got {given!r}.{hint}", *place)
+            raise self.mistake(f"expected text, but got {given!r}.{hint}{self._dots}", *place)
         return given
 
     def _number(self, given: Any, *place: Name) -> float:
@@ -173,21 +179,20 @@ class Codebook:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Codebook":
         """Read a TOML file."""
+        text = ""
         try:
             text = Path(path).expanduser().read_text(encoding="utf-8-sig")
             document = tomllib.loads(text)
         except (OSError, ValueError) as error:
-            raise DataError(
-                f"Cannot read the codebook {os.fspath(path)!r}: {error}. A codebook is a TOML file "
-                'in UTF-8, with text in "quotation marks" and lists in [brackets].'
-            ) from error
+            lead = f"Cannot read the codebook {os.fspath(path)!r}: {error}."
+            raise DataError(f"{lead} {_advice(str(error), text)}") from error
         return cls._of_document(document, (Path(path).name, text.splitlines()))
 
     @classmethod
     def _of_document(cls, document: Mapping[str, Any], source: Any) -> "Codebook":
         sections, blank = dict(document), cls(source=source)
-        for name in sections.keys() - {*SECTIONS, "level_labels"}:
-            raise blank.mistake(f"there is no such section. {suggestion(name, SECTIONS)}", name)
+        for name in sections.keys() - GUIDES.keys():
+            raise blank.mistake(f"there is no such section. {suggestion(name, GUIDES)}", name)
         entries = blank._mapping
         sections["labels"] = dict(entries(sections.get("labels"), "labels")) | {
             (name, level): text
@@ -250,6 +255,16 @@ class Codebook:
     def non_answers_of(self, name: Name) -> list[str]:
         listed = self.by_variable
         return listed.get(name, []) + listed.get(EVERYWHERE, [])
+
+
+def _advice(error: str, text: str) -> str:
+    """What to do about a file that is no TOML."""
+    at = re.search(r"at line (\d+)", error)
+    if at and re.search("[“”‘’«»„]", text.split("\n")[int(at[1]) - 1]):
+        return 'Write straight "quotation marks", in place of those of a word processor.'
+    if re.search("twice|overwrite", error):
+        return "Each section and each entry stands once: move these lines up to the first."
+    return 'A codebook is TOML in UTF-8, with text in "quotation marks" and lists in [brackets].'
 
 
 def _label_key(key: Any) -> Any:

@@ -26,7 +26,7 @@ from factormap.core.batch import (
 )
 from factormap.core.covariance import Margins, MomentCovariance
 from factormap.core.moments import Moments
-from factormap.errors import DataError
+from factormap.errors import DataError, listing
 from factormap.sources.table import Chunk, Table
 from factormap.sources.values import MOST_CODES, NUMERIC, Coded, Type, clipped, is_gap, renamed
 
@@ -287,8 +287,19 @@ class Coder:
             kept &= ~unplaced
         return kept, None if weights is None else weights[kept], left_out
 
+    def new_items(self, chunk: Chunk, variables: Variables) -> dict[Name, list[str]]:
+        """The items that these rows name, and that their multiple-response questions lack."""
+        items = self.plan.settings.items
+        used = {items[n].name: items[n] for n in variables.names if n in items} if items else {}
+        return {name: new for name, own in used.items() if (new := own.unknown(chunk))}
+
     def batch(self, chunk: Chunk) -> Batch:
         plan = self.plan
+        for name, new in self.new_items(chunk, plan.variables).items() if self.fitting else ():
+            raise DataError(
+                f"The question {name!r} has items that the first rows lacked: {listing(new)}. "
+                "For batches, list all its items under `order` in the codebook."
+            )
         if plan.settings.groups:  # groups are compared with each other, supplementary ones too
             reading = self.read(chunk, plan.variables)
             others, described = Block.empty(len(chunk)), plan.supplementary.names

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from factormap.coding.multiple import not_counted
 from factormap.coding.plan import Plan
 from factormap.coding.weights import Weights
 from factormap.core.batch import Array, Name
@@ -34,6 +35,8 @@ def with_counts(table: Table, plan: Plan, weights: Weights, whole: bool) -> Plan
     settings, active = plan.settings, plan.active.numbers
     if settings.tallied:
         return replace(plan, size=settings.base)
+    for name in (own for own in plan.counts if own not in table.types):
+        raise not_counted(name)
     names = [*plan.counts, *weights.names, *([] if plan.index is None else [plan.index])]
     look, percentages = partial(_oddities, plan.counts, weights), False
     if table.distributed:

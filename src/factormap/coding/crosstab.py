@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from factormap.coding import multiple
 from factormap.coding.kinds import id_like
 from factormap.coding.planning import no_rows
 from factormap.coding.recoding import Recoding
@@ -211,6 +212,8 @@ def count(
 ) -> Crosstab:
     if further := settings.supplementary + settings.explanatory + settings.given:
         raise no_further_columns(names, further)
+    for name in settings.questions.keys() & names:
+        raise multiple.not_counted(name)
     replace(settings, subset=None).check(table.types)
     chosen = settings.supplementary_rows, settings.ignore_rows
     crossed = [name for name in names if name in chosen[0].levels]
@@ -225,8 +228,12 @@ def count(
     levels = {name: dict.fromkeys(own, 0.0) for name, own in sides}
     recoding = replace(Recoding.of(settings.codebook, table), known=levels)
     found = table.on_trust(partial(_counted, table, names, weights, recoding))
+    for name, own in zip(names, found.levels, strict=True):
+        if name not in (*settings.categorical, *settings.codebook.merge):
+            multiple.check_unpacked(name, own)
     codes = {name: recoding.codes[name] for name in names if name in recoding.codes}
-    book = replace(settings.codebook, codes=codes) if codes else settings.codebook
+    book = settings.codebook
+    book = replace(book, codes=book.codes | codes) if codes else book
     return replace(found, reading=replace(settings, codebook=book))
 
 

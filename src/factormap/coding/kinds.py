@@ -13,7 +13,7 @@ from itertools import islice
 
 import numpy as np
 
-from factormap.coding.multiple import doubtful_packing, separator_of
+from factormap.coding.multiple import check_unpacked
 from factormap.coding.settings import Settings
 from factormap.core.batch import MISSING, MOST_LEVELS, Array, Name
 from factormap.errors import DataError, DoubtError, listing
@@ -217,12 +217,12 @@ def inferred_kind(column: Column, settings: Settings, profile: Profile) -> Kind:
     if column.type in NUMERIC:
         coded = len(profile.counts) <= MOST_CODES and profile.whole
         return Kind.CATEGORY if coded and measured is Kind.CLASSES else measured
+    if column.name not in settings.codebook.merge:
+        check_unpacked(column.name, list(islice(profile.counts, 2000)))
     if column.type is Type.TEXT and _spells_measurements(column, settings, profile):
         return measured
     if column.named:
         return Kind.CATEGORY
-    if mark := separator_of(list(islice(profile.counts, 2000))):
-        raise doubtful_packing(column.name, mark)
     if profile.all_distinct and profile.filled > 1:
         return Kind.IDENTIFIER
     if _is_write_in(column, profile):

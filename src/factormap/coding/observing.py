@@ -181,7 +181,7 @@ def add_batch(known: Summary, data: Any, sample_weight: Any, method: str) -> Sum
         return _of_records(crossing.merge(counts), table)
     if plan.masses:
         raise DataError("Frequency groups need the whole table, so they cannot take batches.")
-    weights = Weights.of(plan.settings, sample_weight, table)
+    weights = Weights.of(plan.settings, sample_weight, table).further()
     table = conform(table, plan, moments.keys, Coder.of(plan, weights).names, method)
     if plan.settings.counts and plan.size is None:  # these may be the first fractions
         plan = replace(plan, size=with_counts(table, plan, weights, whole=False).size)

@@ -109,7 +109,8 @@ class Planner:
         if settings.takes_categories or not column.active or name in settings.categorical:
             return False
         bare = levels is not None and all(NUMBER.fullmatch(own) or is_gap(own) for own in levels)
-        if name in settings.codebook.scores:
+        book = settings.codebook
+        if name in book.scores or (settings.active is not None and name in book.order):
             return True
         if settings.active is None or name not in self.table.codes:
             return False

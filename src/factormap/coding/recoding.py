@@ -87,11 +87,9 @@ class Recoding:
     def _scores(self, name: Name) -> dict[str, float]:
         if (given := self.book.scores.get(name)) is None:
             codes = self.codes.get(name, {}).items()
-            return {
-                level: code
-                for level, code in codes
-                if not (is_gap(level) or means_no_answer(level))
-            }
+            given = {own: code for own, code in codes if not (is_gap(own) or means_no_answer(own))}
+            merged = self.book.merge.get(name, {})
+            return {old: given[new] for new in merged.keys() & given for old in merged[new]} | given
         spelt = {own: score for level, score in given.items() for own in self.sources(name, level)}
         return dict(spelt | given)
 

@@ -59,7 +59,9 @@ def _united(first: dict[Name, set[str]], second: dict[Name, set[str]]) -> dict[N
 
 def rows_with(table: Table, plan: Plan | None, name: Name, levels: list[Any]) -> Array:
     """A mask of the rows. A level that no row has is refused."""
-    check_column(table, name)
+    columns = [name] if plan is None else plan.settings.columns_of([name])
+    for column in columns:
+        check_column(table, column)
     wanted, seen = [unmarked(label(level)) for level in levels], set[str]()
 
     def mask(chunk: Chunk) -> Array:
@@ -69,7 +71,7 @@ def rows_with(table: Table, plan: Plan | None, name: Name, levels: list[Any]) ->
         seen.update(set(wanted).intersection([*coded.labels, MISSING]))
         return np.asarray(np.isin([*coded.labels, MISSING], wanted)[clipped(coded)])
 
-    found = np.concatenate([np.empty(0, bool), *each(table, [name], mask)])
+    found = np.concatenate([np.empty(0, bool), *each(table, columns, mask)])
     for level in wanted:
         if level not in seen:
             raise DataError(

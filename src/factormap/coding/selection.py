@@ -29,7 +29,7 @@ class Selection:
             return rows
         if isinstance(rows, Mapping):
             return cls({name: [label(value) for value in names(own)] for name, own in rows.items()})
-        labels = names(rows)
+        labels = [] if isinstance(rows, slice) else names(rows)
         if isinstance(rows, slice) or any(isinstance(own, bool) for own in labels):
             raise DataError(
                 f'`{argument}` takes labels, {{column: values}} or a range such as "a:b".'

@@ -155,6 +155,12 @@ class Settings:
         """The question of each variable that is an item."""
         return {item: own for own in self.questions.values() for item in own.items}
 
+    def uses(self, name: Name) -> bool:
+        """Whether a column may be a variable of the analysis."""
+        if self.cross:
+            return name in self.cross
+        return name not in self.ignore and (self.active is None or name in self.named)
+
     def passive_of(self, name: Name) -> list[str]:
         return self.passive.get(name, []) + self.passive.get(EVERYWHERE, [])
 

@@ -52,6 +52,13 @@ class Weights:
         weights.check_length(values.size if table.rows is None else table.rows)
         return weights
 
+    def further(self) -> "Weights":
+        """For a later batch. Rows that were chosen by position lay in the first."""
+        supplementary, ignored = (
+            replace(own, positions=[]) for own in (self.supplementary, self.ignored)
+        )
+        return replace(self, supplementary=supplementary, ignored=ignored)
+
     @property
     def names(self) -> list[Name]:
         own = [] if self.column is None else [self.column]

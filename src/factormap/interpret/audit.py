@@ -1,12 +1,10 @@
 """What an experienced analyst would look for in a survey, before any fit."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 from operator import add
 from typing import Any
-from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -19,9 +17,9 @@ from factormap.coding.kinds import id_like
 from factormap.coding.plan import Variables
 from factormap.coding.pooling import is_scale, pools_of
 from factormap.coding.settings import Settings
+from factormap.coding.slips import is_slip, words_of
 from factormap.core.batch import MISSING, Name
-from factormap.errors import near, plural
-from factormap.files.levels import fold as folded
+from factormap.errors import plural
 from factormap.inputs import as_table
 from factormap.sources.folding import fold
 from factormap.sources.non_answers import means_no_answer
@@ -83,12 +81,19 @@ def findings(X: Any, arguments: dict[str, Any]) -> list[Finding]:
     found = [*seen.set_aside, *_no_questions(seen)]
     settled = {own.variable for own in found}
     questions = [name for name in seen.levels if name not in settled]
+    # The items of a multiple-response question are skipped together, so one stands for them all.
+    items = seen.settings.items
+    asked = {items[name].name if name in items else name: name for name in questions}
     for name in questions:
-        found += [*_levels(seen, name), *_non_response(seen, name)]
-    for check in _duplicates, _dominance, _skipping_rows:
-        found += check(seen, questions) if questions else []
+        found += _levels(seen, name)
+    for question, name in asked.items():
+        found += _non_response(seen, question, name)
+    if questions:
+        found += [*_duplicates(seen, questions), *_dominance(seen, questions)]
+        found += _skipping_rows(seen, list(asked.values()))
     place = {name: j for j, name in enumerate(seen.table.names)}
-    place |= {item: place[own.columns[0]] for item, own in seen.settings.items.items()}
+    for own in seen.settings.questions.values():
+        place |= dict.fromkeys([own.name, *own.items], place[own.columns[0]])
     return sorted(found, key=lambda own: place.get(own.variable, len(place)))
 
 
@@ -157,9 +162,8 @@ def _misspelt(shares: dict[str, float]) -> dict[str, str]:
     found: dict[str, str] = {}
     known: dict[tuple[str, ...], str] = {}
     for level in sorted(shares, key=shares.__getitem__, reverse=True)[:500]:
-        plain = re.sub(r"[\u0300-\u036f'’]|(?<=\D)\.", "", normalize("NFD", folded(level)))
-        words = tuple(re.findall(r"[^\W\d_]+|\d+|[<>≤≥+]|(?<!\w)-|-(?!\w)", plain))
-        slips = (own for own in known if _is_slip(words, own))
+        words = words_of(level)
+        slips = (own for own in known if is_slip(words, own, shortest=4))
         other = known.get(words) or next(
             (known[own] for own in slips if shares[level] < shares[known[own]] / 3), None
         )
@@ -170,24 +174,13 @@ def _misspelt(shares: dict[str, float]) -> dict[str, str]:
     return found
 
 
-def _is_slip(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
-    """One letter of a long word: neither "Brand A" and "Brand B", nor "likely" and "unlikely"."""
-    if len(first) != len(second):
-        return "".join(first) == "".join(second) and all(map(str.isalpha, first))
-    pairs = [(a, b) for a, b in zip(first, second, strict=True) if a != b]
-    if len(pairs) != 1:
-        return False
-    a, b = sorted(pairs[0], key=len)
-    return a.isalpha() and 3 < len(a) >= len(b) - 1 and a[0] == b[0] and bool(near(a, [b], 0.8))
-
-
-def _non_response(seen: Inventory, name: Name) -> Iterator[Finding]:
+def _non_response(seen: Inventory, question: Name, name: Name) -> Iterator[Finding]:
     margins = seen.covariance.margins
     gaps = [j for level, j in seen.levels[name].items() if is_gap(level)]
     if (share := margins.centre[gaps].sum()) >= NON_RESPONSE:
         rows = plural(int(margins.tallies[gaps].sum()), "row")
         text = f"Non-response is high: it is missing in {rows}, {share:.0%}."
-        yield Finding(name, "", text, {"supplementary": [name]})
+        yield Finding(question, "", text, {"supplementary": [question]})
 
 
 def _duplicates(seen: Inventory, questions: list[Name]) -> Iterator[Finding]:

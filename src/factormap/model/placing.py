@@ -90,6 +90,8 @@ class Placer:
             unread = block.take(reading.empty).compacted().indicators
             new = (key for key in unread if key[1] not in (MISSING, *known.get(key[0], ())))
             surprises.absorb(Surprises({}, dict.fromkeys(new, 1), int(reading.empty.sum())))
+        for name, items in self.coder.new_items(chunk, self.variables).items():
+            surprises.absorb(Surprises({}, {(name, item): 1 for item in items}))
         labels = None if self.index is None else _labels(chunk, self.index)
         surprises.unfitted = self._unfitted(block, reading.gaps)
         fitted = None

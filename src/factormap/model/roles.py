@@ -1,7 +1,7 @@
 """The part that each column plays, once the whole table has been seen."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -11,11 +11,12 @@ import numpy as np
 from factormap.coding import multiple
 from factormap.coding.codebook import EVERYWHERE
 from factormap.coding.plan import Plan
+from factormap.coding.slips import meant
 from factormap.coding.weights import row_notes
 from factormap.core.batch import MISSING, Array, Key, Name
 from factormap.core.covariance import Margins
-from factormap.errors import DataError, Note, near, note, suggestion
-from factormap.sources.values import NUMBER, is_gap, unmarked
+from factormap.errors import DataError, Note, note, suggestion
+from factormap.sources.values import is_gap, unmarked
 
 
 class Role(IntEnum):
@@ -100,44 +101,40 @@ def assign_roles(plan: Plan, margins: Margins) -> tuple[Columns, list[Note]]:
 def _check_answers(plan: Plan, margins: Margins, dropped: Collection[Name]) -> None:
     """Refuse undeclared multiple-response questions, and a level that no variable has."""
     settings, levels = plan.settings, defaultdict(list)
-    for name, level in margins.keys if plan.active.categoricals or dropped else ():
+    for name, level in margins.keys if plan.variables.categoricals or dropped else ():
         levels[name].append(level or "")
-    for name in plan.active.categoricals:
-        vouched = (
-            name in plan.bins or name in settings.categorical or name in settings.codebook.merge
-        )
-        if not vouched and (mark := multiple.separator_of(levels[name])):
-            raise multiple.doubtful_packing(name, mark)
+    vouched = {*plan.bins, *settings.categorical, *settings.codebook.merge}
+    for name in (own for own in plan.variables.categoricals if own not in vouched):
+        multiple.check_unpacked(name, levels[name])
     ticked = [
         name
-        for name in plan.active.names
+        for name in plan.variables.names
         if name in dropped and name not in settings.items and multiple.is_ticked(levels[name])
         if margins.tallies[margins.position[name, MISSING]] < margins.sample.rows
     ]
     if len(ticked) > 1:
         raise multiple.doubtful_ticks(ticked)
 
-    book = settings.codebook
-    sought = {
-        "passive": settings.passive.get(EVERYWHERE),
-        "non_answers": book.by_variable.get(EVERYWHERE),
-    }
-    if any(sought.values()):
-        known = {
-            unmarked(level) for own in (*levels.values(), *plan.orders.values()) for level in own
-        }
-        for level in set(sought["passive"] or ()) - known - {MISSING}:
+    _check_everywhere(plan, levels.values())
+
+
+def _check_everywhere(plan: Plan, levels: Iterable[list[str]]) -> None:
+    """A list for all the questions may have levels that nobody gave, but no slip."""
+    book, passive = plan.settings.codebook, plan.settings.passive.get(EVERYWHERE, [])
+    non_answers = book.by_variable.get(EVERYWHERE, [])
+    if not (passive or non_answers):
+        return
+    known = {unmarked(level) for own in (*levels, *plan.orders.values()) for level in own}
+    known.add(MISSING)
+    free = sorted(known.difference(passive, non_answers, [MISSING]))
+    for level in (own for own in passive if own not in known):
+        if meant(level, free) is not None or known.isdisjoint(passive):
             text = f"`passive` names the level {level!r}, which no variable has."
-            raise DataError(f"{text} {suggestion(level, sorted(known))}")
-        words = [
-            level
-            for level in known - {*(sought["non_answers"] or ())}
-            if not NUMBER.fullmatch(level)
-        ]
-        for level in set(sought["non_answers"] or ()) - known:
-            if close := near(level, words, 0.85):
-                text = f"no variable has the level {level!r}. {suggestion(level, close)}"
-                raise book.mistake(text, "non_answers", at=level)
+            raise DataError(f"{text} {suggestion(level, free)}")
+    for level in (own for own in non_answers if own not in known):
+        if close := meant(level, free):
+            text = f"no variable has the level {level!r}. Did you mean {close!r}?"
+            raise book.mistake(text, "non_answers", at=level)
 
 
 def _number_roles(plan: Plan, margins: Margins, roles: Array) -> tuple[Array, dict[Name, str]]:
