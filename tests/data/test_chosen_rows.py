@@ -107,3 +107,11 @@ def test_rows_chosen_in_one_batch_are_not_chosen_again_in_the_next():
     named = table.assign(id=[f"r{i}" for i in table.index])
     model = fm.PCA(ignore_rows=range(2, 5)).partial_fit(named[:30]).partial_fit(named[30:])
     assert_close(model.eigenvalues_, expected.eigenvalues_)
+
+
+def test_labels_in_a_file_may_differ_only_by_case(tmp_path):
+    table = measurements(20).select_dtypes("number").reset_index(drop=True)
+    names = [f"{name}{i}" for name in ("Karpov", "KARPOV") for i in range(10)]
+    table.assign(who=names).to_csv(tmp_path / "a.csv", index=False)
+    model = fm.PCA(index="who", supplementary_rows=["KARPOV3", "Karpov4"]).fit(tmp_path / "a.csv")
+    assert_close(model.eigenvalues_, fm.PCA().fit(table.drop([4, 13])).eigenvalues_)

@@ -397,3 +397,25 @@ def test_a_ca_of_records_keeps_the_codes_of_other_variables():
     table = survey(400).replace(dict.fromkeys(["q2", "q3"], codes["q2:q3"]))
     model = fm.CA(cross=["q0", "q2"], codebook=book).fit(table)
     assert_same_model(fm.MCA(codebook=model.codebook_).fit(table), fm.MCA(codebook=book).fit(table))
+
+
+@pytest.mark.parametrize(
+    "model", [fm.MCA(), fm.FAMD(), fm.PCA(numeric=["q", "r"]), fm.CA(cross=["q", "r"])], ids=repr
+)
+def test_the_missing_codes_of_a_file_apply_to_a_wave_of_bare_codes(model, tmp_path):
+    rng = np.random.default_rng(0)
+    wave = pd.DataFrame(rng.choice([1.0, 2, 3, 8], (200, 2)), columns=["q", "r"])
+    wave["income"] = np.where(rng.random(200) < 0.1, 99999, rng.normal(300, 50, 200))
+    wave.loc[wave.q == 8, "r"] = 1
+    pyreadstat.write_sav(
+        wave,
+        path := tmp_path / "a.sav",
+        variable_value_labels={n: {1: "Low", 2: "Middle", 3: "High", 8: "Filtered"} for n in "qr"},
+        missing_ranges={"q": [8], "r": [8], "income": [99999]},
+    )
+    fm.save(model.fit(path), tmp_path / "a.fm")
+    assert_close(fm.load(tmp_path / "a.fm").transform(wave), model.transform(path))
+    for book in model.codebook_, fm.Codebook.of(path):
+        again = type(model)(**model.get_params() | {"codebook": book})
+        for data in path, wave:
+            assert_close(again.fit(data).eigenvalues_, model.eigenvalues_)

@@ -16,7 +16,7 @@ from factormap.coding.settings import NO_ROWS, Settings
 from factormap.core.batch import MISSING, Array, Name
 from factormap.errors import DataError, suggestion
 from factormap.sources.local import each
-from factormap.sources.table import Chunk, Table
+from factormap.sources.table import Chunk, Expectations, Table
 from factormap.sources.values import NUMBER, NUMERIC, as_levels, clipped, label, unmarked
 
 
@@ -68,6 +68,7 @@ def _by_label(argument: str, given: list[Any], index: Name | None, table: Table)
     """Rows go by the labels that results show: an `index` column, or else the table's own."""
     labellings: dict[Name | None, pd.Index] = {}
     if index is not None:
+        table.expect(Expectations(index=index))  # a reader leaves the case of labels alone
         table.settle([index])
         parts = each(table, [index], partial(_labels, index))
         labellings[index] = pd.Index(np.concatenate(list(parts)))

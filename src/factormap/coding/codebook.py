@@ -4,7 +4,7 @@ import os
 import re
 import tomllib
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import KW_ONLY, dataclass, field, fields
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from itertools import chain
 from numbers import Real
 from pathlib import Path
@@ -16,7 +16,7 @@ from factormap.errors import DataError, suggestion
 from factormap.files.authorship import signed
 from factormap.files.output import CODEBOOK, writing
 from factormap.inputs import as_table
-from factormap.sources.values import label, unmarked
+from factormap.sources.values import is_gap, label, unmarked
 
 EVERYWHERE = "*"
 """Stands for every variable, among the keys of `non_answers`."""
@@ -252,9 +252,28 @@ class Codebook:
         labelled = (key[0] if isinstance(key, tuple) else key for key in self.labels)
         return set(chain(*keyed, *listed, labelled))
 
+    def with_non_answers(self, more: Mapping[Name, Iterable[str]]) -> "Codebook":
+        listed = self.by_variable
+        added = {
+            name: listed.get(name, []) + new
+            for name, levels in more.items()
+            if (new := [own for own in levels if own not in self.non_answers_of(name)])
+        }
+        return replace(self, non_answers=listed | added) if added else self
+
+    def with_codes(self, codes: Mapping[Name, Mapping[str, float]]) -> "Codebook":
+        """With a file's codes beneath its own. Their levels are marked if they are non-answers."""
+        book = replace(self, codes={**codes, **self.codes}) if codes else self
+        return book.with_non_answers(marked(codes))
+
     def non_answers_of(self, name: Name) -> list[str]:
         listed = self.by_variable
         return listed.get(name, []) + listed.get(EVERYWHERE, [])
+
+
+def marked(levels: Mapping[Name, Iterable[str]]) -> dict[Name, list[str]]:
+    """Each variable's non-answers, as people name them."""
+    return {name: [*map(unmarked, filter(is_gap, own))] for name, own in levels.items()}
 
 
 def _advice(error: str, text: str) -> str:

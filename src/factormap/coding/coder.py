@@ -90,7 +90,8 @@ class Coder:
 
     @classmethod
     def of(cls, plan: Plan, weights: Weights) -> "Coder":
-        return cls(plan, weights, Recoding(plan.settings.codebook, plan.codes, plan.settings.items))
+        book = plan.settings.codebook.with_non_answers(plan.non_answers)
+        return cls(plan, weights, Recoding(book, plan.codes, plan.settings.items))
 
     def matching(
         self, table: Table, margins: Margins, only: Container[Name] | None = None

@@ -232,8 +232,7 @@ def count(
         if name not in (*settings.categorical, *settings.codebook.merge):
             multiple.check_unpacked(name, own)
     codes = {name: recoding.codes[name] for name in names if name in recoding.codes}
-    book = settings.codebook
-    book = replace(book, codes=book.codes | codes) if codes else book
+    book = settings.codebook.with_codes(codes)
     return replace(found, reading=replace(settings, codebook=book))
 
 

@@ -36,4 +36,4 @@ def drafted(table: Table) -> Codebook:
         multiple=questions,
         codes=dict(table.codes),
         unordered=unordered,
-    )
+    ).with_non_answers(table.non_answers)

@@ -17,7 +17,7 @@ from factormap.errors import Note
 from factormap.sources.table import Expectations, MisjudgedError, Table
 from factormap.sources.values import NUMERIC, Type, is_gap, natural_key
 
-BY_VARIABLE = ("bins", "orders", "types", "titles", "codes")
+BY_VARIABLE = ("bins", "orders", "types", "titles", "codes", "non_answers")
 
 
 @dataclass(frozen=True)
@@ -72,6 +72,8 @@ class Plan:
     """Active variables that do not vary, so that a row which has only these is blank."""
     masses: list[dict[Name, float]] = field(default_factory=list)
     """For each frequency group, the mean profile of its columns."""
+    non_answers: dict[Name, list[str]] = field(default_factory=dict)
+    """The codes that the file declared missing among numbers. A later wave may come without it."""
 
     @property
     def heading_of(self) -> dict[Name, str]:

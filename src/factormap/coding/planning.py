@@ -228,6 +228,7 @@ class Planner:
             {name: title for name, title in self._titles().items() if name in found},
             codes,
             keeps_blanks=self.settings.missing != "auto",
+            non_answers={n: own for n, own in self.table.non_answers.items() if n in found},
         )
 
     def _titles(self) -> dict[Name, str]:

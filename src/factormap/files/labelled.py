@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
+from math import isfinite
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ from factormap.files.progress import progress
 from factormap.sources.frames import PandasTable
 from factormap.sources.non_answers import means_no_answer
 from factormap.sources.table import Chunk, Expectations, Table
-from factormap.sources.values import Type
+from factormap.sources.values import Type, label
 
 CELLS = 2**23
 """The cells that are read at a time."""
@@ -195,6 +196,17 @@ class LabelledFile(Table):
             for name, book in books.items()
             if book.is_categorical(self._seen[name])
         }
+
+    @cached_property
+    def non_answers(self) -> dict[Name, list[str]]:  # type: ignore[override]
+        found = {}
+        for name, seen in self._seen.items():
+            book = self._books[name]
+            if book.numeric and name not in self.codes and name not in self._clocks:
+                codes = filter(book.is_non_answer, seen.union(book.declared))
+                if numbers := sorted(c for c in codes if not isinstance(c, str) and isfinite(c)):
+                    found[name] = [label(code) for code in numbers]
+        return found
 
     def _respellings(self, name: Name, expected: Expectations) -> dict[str, str]:
         """A code that the file declares keeps its spelling, and draws the others to it."""

@@ -10,7 +10,7 @@ import pandas as pd
 
 from factormap.arguments import names, plain
 from factormap.coding import observing
-from factormap.coding.codebook import Codebook
+from factormap.coding.codebook import Codebook, marked
 from factormap.coding.crosstab import Crosstab, no_further_columns
 from factormap.coding.observing import Observed
 from factormap.coding.plan import Plan
@@ -28,7 +28,6 @@ from factormap.model.method import Fit, Method, UnavailableError, no_moments
 from factormap.model.roles import Columns, Role
 from factormap.model.rows import Rows
 from factormap.model.solution import Solution
-from factormap.sources.values import is_gap, unmarked
 
 CLOUDS = (
     *("variables", "categories", "passive_categories"),
@@ -290,26 +289,14 @@ class Model(overview.Summarised):
         """The codebook in force: the one that was given, over what the file declared."""
         plan = self.plan
         book = (self.crossing.reading if self.crossing else plan.settings).codebook
-        non_answers = dict(book.by_variable)
-        for name, levels in plan.orders.items():
-            if declared := [
-                unmarked(own)
-                for own in levels
-                if is_gap(own) and unmarked(own) not in book.non_answers_of(name)
-            ]:
-                non_answers[name] = non_answers.get(name, []) + declared
+        book = book.with_codes(plan.codes).with_non_answers(marked(plan.orders))
+        book = book.with_non_answers(plan.non_answers)
         order = {
             name: [str(item).removeprefix(f"{name}: ") for item in own.items]
             for name, own in plan.settings.questions.items()
             if own.separator
         }
-        return replace(
-            book,
-            labels=plan.titles | book.labels,
-            order=order | book.order,
-            non_answers=book.non_answers if non_answers == book.by_variable else non_answers,
-            codes=plan.codes | book.codes,
-        )
+        return replace(book, labels=plan.titles | book.labels, order=order | book.order)
 
     def _variables(self, role: Role) -> Cloud:
         return tables.variables(self.solution, role, self.fit.numbers(role, False))

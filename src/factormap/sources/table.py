@@ -64,6 +64,8 @@ class Table(ABC):
     """Variable labels."""
     codes: Mapping[Name, Mapping[str, float]] = MappingProxyType({})
     """The number behind each labelled level."""
+    non_answers: Mapping[Name, list[str]] = MappingProxyType({})
+    """The codes that its file's reader turns into gaps among numbers."""
     multiple: Mapping[Name, list[Name]] = MappingProxyType({})
     """The columns of each multiple-response question that its file declares."""
     repeated: Mapping[Name, list[Name]] = MappingProxyType({})

@@ -169,6 +169,7 @@ CODING = record(
     titles=by_name(VALUE),
     codes=by_name(by_name(NUMBER)),
     keeps_blanks=FLAG,
+    non_answers=by_name(TEXTS),
     size=optional(NUMBER),
     inert=NAMES,
     masses=many(by_name(NUMBER)),
