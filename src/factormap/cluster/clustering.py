@@ -107,7 +107,7 @@ class Clustering(Summarised):
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"source": None}
 
-    def as_clustering(self) -> "Clustering":
+    def as_clustering(self) -> Clustering:
         return self
 
     def table(self, name: str) -> Any:
@@ -119,7 +119,7 @@ class Clustering(Summarised):
             else value
         )
 
-    def named(self, names: Any) -> "Clustering":
+    def named(self, names: Any) -> Clustering:
         listed = isinstance(names, list | tuple)
         given = dict(enumerate(names, 1)) if listed else mapping("names", names)
         for number, name in given.items():
@@ -137,7 +137,7 @@ class Clustering(Summarised):
         """What each cluster is called wherever people read."""
         return {k: self.names.get(k, f"Cluster {k}") for k in range(1, self.n_clusters + 1)}
 
-    def discreet(self) -> "Clustering":
+    def discreet(self) -> Clustering:
         """Without the values of an inferred identifier, which nobody asked to hand on."""
         plan = self.model.plan
         if self.examples is None or plan.index == plan.settings.index or plan.settings.counts:

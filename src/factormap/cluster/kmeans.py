@@ -28,7 +28,7 @@ class Partition(NamedTuple):
     totals: Array
     sizes: Array
 
-    def of(self, rows: Array | slice) -> "Partition":
+    def of(self, rows: Array | slice) -> Partition:
         """The labels of some points, with the same clusters."""
         return self._replace(label=self.label[rows], second=self.second[rows])
 

@@ -58,7 +58,7 @@ class Examples:
     scores: Array
 
     @classmethod
-    def of(cls, labels: pd.Index, clusters: Array, scores: Array) -> "Examples":
+    def of(cls, labels: pd.Index, clusters: Array, scores: Array) -> Examples:
         chosen = [np.empty(0, np.intp)]
         for cluster in np.flatnonzero(np.bincount(clusters)):
             own = np.flatnonzero(clusters == cluster)
@@ -68,7 +68,7 @@ class Examples:
         at = np.concatenate(chosen)
         return cls(labels[at].tolist(), clusters[at], scores[at])
 
-    def merge(self, other: "Examples") -> "Examples":
+    def merge(self, other: Examples) -> Examples:
         labels = pd.Index(self.labels + other.labels, tupleize_cols=False)
         return Examples.of(
             labels, np.append(self.clusters, other.clusters), np.append(self.scores, other.scores)

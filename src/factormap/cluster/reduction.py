@@ -44,7 +44,7 @@ class MicroClusters:
     """For each: its rows, its weight, its weighted squared norms, and its weighted coordinates."""
 
     @classmethod
-    def of(cls, placer: Placer, unit: float, chunk: Chunk) -> "MicroClusters":
+    def of(cls, placer: Placer, unit: float, chunk: Chunk) -> MicroClusters:
         placed = placer(chunk)
         masses = placed.masses
         points, masses = placed.values[masses > 0], masses[masses > 0]
@@ -54,11 +54,11 @@ class MicroClusters:
         )
         return cls(0, cells_of(points, unit), sums).pooled()
 
-    def merge(self, other: "MicroClusters") -> "MicroClusters":
+    def merge(self, other: MicroClusters) -> MicroClusters:
         both = np.vstack([self.cells, other.cells]), np.vstack([self.sums, other.sums])
         return MicroClusters(max(self.level, other.level), *both).pooled()
 
-    def pooled(self) -> "MicroClusters":
+    def pooled(self) -> MicroClusters:
         def few_enough(level: int) -> bool:
             return len(pd.unique(addresses(self.cells, level))) <= MOST_CELLS
 

@@ -31,11 +31,11 @@ class Bins:
     """The time zone in which dates are given and shown."""
 
     @classmethod
-    def given(cls, name: Name, edges: list[Any], stored: Type, zone: str | None) -> "Bins":
+    def given(cls, name: Name, edges: list[Any], stored: Type, zone: str | None) -> Bins:
         bins = cls(np.empty(0), ["all"], stored, zone)
         try:
             cuts = np.array([bins._number(edge, name) for edge in edges], dtype=float)
-        except (TypeError, ValueError, pa.ArrowException):
+        except TypeError, ValueError, pa.ArrowException:
             cuts = np.array([np.nan])
         finite = cuts[np.isfinite(cuts)]
         if np.isnan(cuts).any() or (np.diff(finite) <= 0).any() or len(finite) > MOST_BINS:
@@ -46,7 +46,7 @@ class Bins:
         # In float32, 0.1 lies above the edge 0.1.
         return bins.at(finite.astype("f4").astype(float) if stored is Type.SINGLE else finite)
 
-    def at(self, cuts: Array) -> "Bins":
+    def at(self, cuts: Array) -> Bins:
         """The classes of the same column, with these cuts."""
         texts = [label(self._value(cut)) for cut in cuts.tolist()]
         if self.type not in TEMPORAL:
@@ -69,7 +69,7 @@ class Bins:
         codes[np.isnan(values)] = -1
         return Coded(codes, self.labels)
 
-    def trimmed(self, seen: Container[str]) -> "Bins":
+    def trimmed(self, seen: Container[str]) -> Bins:
         """Without empty outer classes, so that a new extreme value joins the nearest class."""
         used = [i for i, level in enumerate(self.labels) if level in seen] or [0]
         first, last = used[0], used[-1]
@@ -134,12 +134,12 @@ class Distribution:
     most: float
 
     @classmethod
-    def of(cls, values: Array, weights: Array | None, most: float) -> "Distribution":
+    def of(cls, values: Array, weights: Array | None, most: float) -> Distribution:
         present = np.isfinite(values)
         part = Tally(*_tallied(values[present], None if weights is None else weights[present]))
         return cls([part], most)
 
-    def merge(self, other: "Distribution") -> "Distribution":
+    def merge(self, other: Distribution) -> Distribution:
         parts = self.parts + other.parts
         full = sum(len(part.values) for part in parts) > min(self.most, other.most)
         if not full and len(parts) < 64:

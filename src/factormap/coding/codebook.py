@@ -157,7 +157,7 @@ class Codebook:
         return DataError(f"{file}, line {line + 1} ({entry}): {text}")
 
     @classmethod
-    def given(cls, argument: Any) -> "Codebook":
+    def given(cls, argument: Any) -> Codebook:
         """From the `codebook` argument: a codebook, its file, or that file's content."""
         if isinstance(argument, Codebook):
             return argument
@@ -170,14 +170,14 @@ class Codebook:
         return cls._of_document(argument, None)
 
     @classmethod
-    def of(cls, X: Any) -> "Codebook":
+    def of(cls, X: Any) -> Codebook:
         """Draft a codebook from what a table or its file declares, and what its values suggest."""
         from factormap.coding.drafting import drafted  # which reads the table as a fit would
 
         return drafted(as_table(X, reread=True))
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Codebook":
+    def load(cls, path: str | os.PathLike[str]) -> Codebook:
         """Read a TOML file."""
         text = ""
         try:
@@ -189,7 +189,7 @@ class Codebook:
         return cls._of_document(document, (Path(path).name, text.splitlines()))
 
     @classmethod
-    def _of_document(cls, document: Mapping[str, Any], source: Any) -> "Codebook":
+    def _of_document(cls, document: Mapping[str, Any], source: Any) -> Codebook:
         sections, blank = dict(document), cls(source=source)
         for name in sections.keys() - GUIDES.keys():
             raise blank.mistake(f"there is no such section. {suggestion(name, GUIDES)}", name)
@@ -252,7 +252,7 @@ class Codebook:
         labelled = (key[0] if isinstance(key, tuple) else key for key in self.labels)
         return set(chain(*keyed, *listed, labelled))
 
-    def with_non_answers(self, more: Mapping[Name, Iterable[str]]) -> "Codebook":
+    def with_non_answers(self, more: Mapping[Name, Iterable[str]]) -> Codebook:
         listed = self.by_variable
         added = {
             name: listed.get(name, []) + new
@@ -261,7 +261,7 @@ class Codebook:
         }
         return replace(self, non_answers=listed | added) if added else self
 
-    def with_codes(self, codes: Mapping[Name, Mapping[str, float]]) -> "Codebook":
+    def with_codes(self, codes: Mapping[Name, Mapping[str, float]]) -> Codebook:
         """With a file's codes beneath its own. Their levels are marked if they are non-answers."""
         book = replace(self, codes={**codes, **self.codes}) if codes else self
         return book.with_non_answers(marked(codes))

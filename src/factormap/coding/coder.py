@@ -89,13 +89,13 @@ class Coder:
     """The numbers that the fit showed to be as small as the steps of a scale."""
 
     @classmethod
-    def of(cls, plan: Plan, weights: Weights) -> "Coder":
+    def of(cls, plan: Plan, weights: Weights) -> Coder:
         book = plan.settings.codebook.with_non_answers(plan.non_answers)
         return cls(plan, weights, Recoding(book, plan.codes, plan.settings.items))
 
     def matching(
         self, table: Table, margins: Margins, only: Container[Name] | None = None
-    ) -> "Coder":
+    ) -> Coder:
         """For a further table, whose levels are matched with those of the fit, or `only` some."""
         known: dict[Name, dict[str, float]] = {}
         for (name, level), share in zip(margins.keys, margins.centre.tolist(), strict=True):
@@ -110,7 +110,7 @@ class Coder:
         recoding = replace(self.recoding, codes=codes, known=known, declared=self.plan.orders)
         return replace(self, recoding=recoding, fitting=False, scales=scales)
 
-    def continuing(self, table: Table, moments: Moments) -> "Coder":
+    def continuing(self, table: Table, moments: Moments) -> Coder:
         """For a further batch. It may bring new levels, but not the old ones in another type."""
         fitted = self.plan.types
         retyped = {

@@ -48,7 +48,7 @@ class Crosstab:
     @classmethod
     def of(
         cls, names: tuple[Name, Name], weights: Weights, recoding: Recoding, chunk: Chunk
-    ) -> "Crosstab":
+    ) -> Crosstab:
         down, across = (
             renamed(recoding.levels(chunk, name), lambda level: MISSING if is_gap(level) else level)
             for name in names
@@ -72,7 +72,9 @@ class Crosstab:
         for codes in self.cells:
             weights, squares = (np.bincount(codes, own) for own in (self.counts, self.squares))
             used = weights > 0
-            spreads.append(squares[used] @ (total / weights[used] - 1) / max(used.sum() - 1, 1))
+            spreads.append(
+                squares[used] @ (total / weights[used] - 1) / max(int(used.sum()) - 1, 1)
+            )
         return float(total**2 * self.squares.sum() / (np.prod(spreads) or np.nan))
 
     @property
@@ -100,13 +102,13 @@ class Crosstab:
             )
         return notes
 
-    def checked(self) -> "Crosstab":
+    def checked(self) -> Crosstab:
         for name, levels in zip(self.names, self.levels, strict=True):
             if len(levels) > MOST_LEVELS:
                 raise too_many_levels(name, levels)
         return self
 
-    def relabelled(self, rows: list[str], columns: list[str]) -> "Crosstab":
+    def relabelled(self, rows: list[str], columns: list[str]) -> Crosstab:
         """Over these levels, which include all that have a count."""
         cells = np.empty_like(self.cells)
         for side, levels in enumerate([rows, columns]):
@@ -115,7 +117,7 @@ class Crosstab:
             cells[side] = recode[self.cells[side]]
         return replace(self, levels=(rows, columns), cells=cells)
 
-    def merge(self, other: "Crosstab") -> "Crosstab":
+    def merge(self, other: Crosstab) -> Crosstab:
         rows, columns = (
             list(dict.fromkeys(a + b)) for a, b in zip(self.levels, other.levels, strict=True)
         )

@@ -45,7 +45,7 @@ class Extent(NamedTuple):
     role: str
     """What it does, if that is not to measure."""
 
-    def __or__(self, other: "Extent") -> "Extent":
+    def __or__(self, other: Extent) -> Extent:
         ends = min(self.low, other.low), max(self.high, other.high)
         return Extent(self.codes | other.codes, *ends, self.role or other.role)
 
@@ -62,7 +62,7 @@ class Inventory:
     extents: dict[Name, Extent]
 
     @classmethod
-    def of(cls, table: Table, settings: Settings) -> "Inventory":
+    def of(cls, table: Table, settings: Settings) -> Inventory:
         guessing = partial(_taken, table, settings, not table.distributed)
         return table.on_trust(guessing, partial(_taken, table, settings, False))
 

@@ -78,7 +78,7 @@ class Profile:
     most: int = MOST_LEVELS
 
     @classmethod
-    def of(cls, values: Values, name: Name, kept: Array | None, most: int) -> "Profile":
+    def of(cls, values: Values, name: Name, kept: Array | None, most: int) -> Profile:
         if most <= MOST_CODES and not isinstance(values, Coded) and len(values) > HEAD:
             head = cls.of(values[:HEAD], name, None if kept is None else kept[:HEAD], most)
             if head.full:
@@ -91,11 +91,11 @@ class Profile:
         return cls.counting(dict(zip([*coded.labels, MISSING], counts.tolist(), strict=True)), most)
 
     @classmethod
-    def counting(cls, counts: dict[str, int], most: int = MOST_LEVELS) -> "Profile":
+    def counting(cls, counts: dict[str, int], most: int = MOST_LEVELS) -> Profile:
         answers = {level: count for level, count in counts.items() if count and not is_gap(level)}
         return cls(answers, sum(counts.values()) - sum(answers.values()), most)
 
-    def merge(self, other: "Profile") -> "Profile":
+    def merge(self, other: Profile) -> Profile:
         if self.full:
             return self
         counts = Counter(self.counts)

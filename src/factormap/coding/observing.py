@@ -62,7 +62,7 @@ class Observed(NamedTuple):
         plan: Plan,
         summary: Moments | Batch,
         of_moments: Callable[[Moments], Covariance] = MomentCovariance,
-    ) -> "Observed":
+    ) -> Observed:
         if isinstance(summary, Moments):
             check_rows(summary.sample)
             observed = cls(plan, of_moments(summary), moments=summary)

@@ -31,11 +31,11 @@ class Variables:
     def names(self) -> list[Name]:
         return self.numbers + self.categoricals
 
-    def among(self, names: Container[Name]) -> "Variables":
+    def among(self, names: Container[Name]) -> Variables:
         sides = self.numbers, self.categoricals
         return Variables(*([name for name in side if name in names] for side in sides))
 
-    def __add__(self, other: "Variables") -> "Variables":
+    def __add__(self, other: Variables) -> Variables:
         return Variables(self.numbers + other.numbers, self.categoricals + other.categoricals)
 
 
@@ -118,7 +118,7 @@ class Plan:
         coded = set(self.variables.categoricals)
         return Expectations((numeric | coded) - levels.keys(), frozenset(), self.index, levels)
 
-    def extended(self, table: Table) -> "Plan":
+    def extended(self, table: Table) -> Plan:
         """This plan, with the levels and types that a further batch declares."""
         orders = dict(self.orders)
         for name, known in self.orders.items():
@@ -137,7 +137,7 @@ class Plan:
                     guesses.append(column)
         return replace(self, orders=orders, types=types, guesses=guesses)
 
-    def supplemented(self, other: "Plan") -> "Plan":
+    def supplemented(self, other: Plan) -> Plan:
         """This plan, with the supplementary variables of another. Its own are read as before."""
         described, counted = other.supplementary, set(self.counts + other.counts)
         own = {name: getattr(other, name) | getattr(self, name) for name in BY_VARIABLE}
@@ -179,7 +179,7 @@ class Plan:
         inert = [name for name in self.active.names if name not in varying]
         return inert if gappy and all(gappy) and inert != self.inert else []
 
-    def placing(self, margins: Margins) -> "Plan":
+    def placing(self, margins: Margins) -> Plan:
         """This plan for further rows. A blank one has a place only if the fit may have had some."""
         plan = self.trimmed(margins.position)
         if self.settings.missing == "impute":
@@ -188,7 +188,7 @@ class Plan:
         keeps = (self.keeps_blanks and all(gappy)) or bool(self.hiding_blanks(margins))
         return plan if keeps == plan.keeps_blanks else replace(plan, keeps_blanks=keeps)
 
-    def trimmed(self, seen: Container[Key]) -> "Plan":
+    def trimmed(self, seen: Container[Key]) -> Plan:
         """This plan, without the outer classes that no fitted row fell in."""
         bins = {
             name: bins.trimmed({level for level in bins.labels if (name, level) in seen})

@@ -47,7 +47,7 @@ class Recoding:
     """The levels that the fitted table declared, whether its rows had them or not."""
 
     @classmethod
-    def of(cls, book: Codebook, table: Table) -> "Recoding":
+    def of(cls, book: Codebook, table: Table) -> Recoding:
         return cls(book, dict(table.codes) | book.codes)
 
     def touches(self, names: list[Name]) -> bool:

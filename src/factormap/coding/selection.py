@@ -24,7 +24,7 @@ class Selection:
     positions: list[int] = field(default_factory=list)
 
     @classmethod
-    def given(cls, argument: str, rows: Any) -> "Selection":
+    def given(cls, argument: str, rows: Any) -> Selection:
         if isinstance(rows, Selection):
             return rows
         if isinstance(rows, Mapping):

@@ -73,7 +73,7 @@ class Settings:
         return [name for name in self.groups if self.group_types.get(name) == "frequency"]
 
     @classmethod
-    def of(cls, arguments: Mapping[str, Any], numbers: bool, categories: bool) -> "Settings":
+    def of(cls, arguments: Mapping[str, Any], numbers: bool, categories: bool) -> Settings:
         get = arguments.get
         bins = get("bins", 5)
         by_column = isinstance(bins, Mapping)

@@ -3,13 +3,10 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import TypeVar
 from unicodedata import normalize
 
 from factormap.errors import near
 from factormap.files.levels import fold
-
-Choice = TypeVar("Choice")
 
 
 @lru_cache(4096)
@@ -42,7 +39,7 @@ def _is_mistyped(a: str, b: str, shortest: int) -> bool:
     return single or (len(a) > 6 and a[0] == b[0] and bool(near(a, [b], 0.85)))
 
 
-def meant(text: object, choices: Iterable[Choice]) -> Choice | None:
+def meant[Choice](text: object, choices: Iterable[Choice]) -> Choice | None:
     """The choice of which some text is a misspelling, if there is one."""
     words = words_of(str(text))
     return next((own for own in choices if words and is_slip(words, words_of(str(own)))), None)

@@ -32,7 +32,7 @@ class Weights:
     """Like the supplementary rows, these have no weight; but they have no place either."""
 
     @classmethod
-    def of(cls, settings: Settings, given: Any, table: Table) -> "Weights":
+    def of(cls, settings: Settings, given: Any, table: Table) -> Weights:
         column, unweighted = (
             settings.weights,
             cls(settings.weights, None, settings.supplementary_rows, settings.ignore_rows),
@@ -52,7 +52,7 @@ class Weights:
         weights.check_length(values.size if table.rows is None else table.rows)
         return weights
 
-    def further(self) -> "Weights":
+    def further(self) -> Weights:
         """For a later batch. Rows that were chosen by position lay in the first."""
         supplementary, ignored = (
             replace(own, positions=[]) for own in (self.supplementary, self.ignored)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from itertools import compress
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +12,9 @@ from scipy import sparse
 
 from factormap.errors import DataError, listing
 
-Array: TypeAlias = NDArray[Any]
-Name: TypeAlias = Hashable
-Key: TypeAlias = tuple[Name, str | None]
+type Array = NDArray[Any]
+type Name = Hashable
+type Key = tuple[Name, str | None]
 """A column of the analysed table: (number, None), or (variable, level) for an indicator."""
 
 MOST_LEVELS = 50_000
@@ -42,7 +42,7 @@ class Block:
         return int(self.codes.shape[1])
 
     @classmethod
-    def empty(cls, rows: int) -> "Block":
+    def empty(cls, rows: int) -> Block:
         return cls([], np.empty((rows, 0)), {}, np.empty((0, rows), np.uint8))
 
     @property
@@ -57,7 +57,7 @@ class Block:
     def width(self) -> int:
         return len(self.names) + int(self.sizes.sum())
 
-    def select(self, names: Iterable[Name]) -> "Block":
+    def select(self, names: Iterable[Name]) -> Block:
         """Those of these variables that the block has, the numbers in the order given."""
         position = {name: j for j, name in enumerate(self.names)}
         wanted = dict.fromkeys(names)
@@ -70,7 +70,7 @@ class Block:
         numbers = self.numbers[rows]
         return np.asarray(numbers.toarray() if sparse.issparse(numbers) else numbers)
 
-    def compacted(self) -> "Block":
+    def compacted(self) -> Block:
         """Without the levels that no row has."""
         codes, levels = self.codes, {}
         for q, (name, found) in enumerate(self.levels.items()):
@@ -82,7 +82,7 @@ class Block:
         return replace(self, levels=levels, codes=codes)
 
     @classmethod
-    def stack(cls, blocks: list["Block"]) -> "Block":
+    def stack(cls, blocks: list[Block]) -> Block:
         """Blocks of the same variables, one under the other. Levels are matched by label."""
         if len(blocks) == 1:
             return blocks[0]
@@ -101,7 +101,7 @@ class Block:
             codes[q] = np.concatenate(recoded)
         return cls(blocks[0].names, np.vstack([block.numbers for block in blocks]), levels, codes)
 
-    def take(self, rows: Array | slice) -> "Block":
+    def take(self, rows: Array | slice) -> Block:
         if isinstance(rows, slice):
             codes = np.ascontiguousarray(self.codes[:, rows])
         else:  # several times faster than indexing
@@ -157,13 +157,13 @@ class Batch:
         block = self.others if name in self.others.names else self.crossed
         return np.asarray(np.isnan(block.numbers[:, block.names.index(name)]))
 
-    def take(self, rows: Array, weights: Array | None) -> "Batch":
+    def take(self, rows: Array, weights: Array | None) -> Batch:
         """Some rows, with their entries of these `weights`."""
         own = None if weights is None else weights[rows]
         return Batch(self.crossed.take(rows), self.others.take(rows), own, {}, self.described)
 
     @classmethod
-    def stack(cls, batches: list["Batch"]) -> "Batch":
+    def stack(cls, batches: list[Batch]) -> Batch:
         weights = [batch.weights for batch in batches if batch.weights is not None]
         return cls(
             Block.stack([batch.crossed for batch in batches]),

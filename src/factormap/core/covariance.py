@@ -39,7 +39,7 @@ class Margins:
     A number's rows are those in which it is present, and its link effect is within them.
     """
 
-    def with_effects(self, squared: Moments | None) -> "Margins":
+    def with_effects(self, squared: Moments | None) -> Margins:
         """From the sums of some columns under the squared weights."""
         if squared is None or self.sample.even:
             return self

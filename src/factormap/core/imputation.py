@@ -34,7 +34,7 @@ class Imputer:
     """Whether imputed indicators are kept between 0 and 1."""
 
     @classmethod
-    def by_means(cls, keys: list[Key], shift: Array, centre: Array) -> "Imputer":
+    def by_means(cls, keys: list[Key], shift: Array, centre: Array) -> Imputer:
         no_axes = np.empty((len(keys), 0))
         return cls(keys, shift, centre, no_axes, no_axes)
 

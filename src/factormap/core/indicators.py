@@ -38,7 +38,7 @@ class Indicators:
         _list_members(sizes, self.bounds, self.starts, self.members)
 
     @classmethod
-    def for_crossing(cls, block: Block, widest: int) -> "Indicators":
+    def for_crossing(cls, block: Block, widest: int) -> Indicators:
         """Pack so that a two-way histogram stays in cache, and has fewer cells than rows."""
         rows = len(block)
         return cls(block, min(160, isqrt(rows // 4), rows // (4 * widest)))
@@ -91,7 +91,7 @@ class Indicators:
         _tally(self.codes, self.starts, weights, sums)
         return self.by_level(sums)[:, 0]
 
-    def cross(self, other: "Indicators", weights: Array | None) -> Array:
+    def cross(self, other: Indicators, weights: Array | None) -> Array:
         """Xᵀ diag(weights) Y, where Y is `other`."""
         out = np.zeros((self.width + 1, other.width + 1))
         if self.width and other.width:

@@ -35,13 +35,13 @@ class Sample:
     left_out: dict[str, int]
 
     @classmethod
-    def of(cls, batch: Batch) -> "Sample":
+    def of(cls, batch: Batch) -> Sample:
         rows, weights = len(batch), batch.weights
         if weights is None:
             return cls(rows, float(rows), float(rows), batch.left_out)
         return cls(rows, float(weights.sum()), float(np.square(weights).sum()), batch.left_out)
 
-    def merge(self, other: "Sample") -> "Sample":
+    def merge(self, other: Sample) -> Sample:
         return Sample(
             self.rows + other.rows,
             self.weight + other.weight,
@@ -78,16 +78,16 @@ class Moments:
     sums: Array
     squares: Array
     cross: Array
-    absent: dict[Name, "Moments"] = field(default_factory=dict)
+    absent: dict[Name, Moments] = field(default_factory=dict)
     """For a supplementary number with gaps, the moments of the rows that lack it, if they fit."""
-    squared: "Moments | None" = None
+    squared: Moments | None = None
     """With survey weights, the sums of the tested columns under the squared weights."""
 
     @cached_property
     def position(self) -> dict[Key, int]:
         return {key: j for j, key in enumerate(self.keys)}
 
-    def merge(self, other: "Moments") -> "Moments":
+    def merge(self, other: Moments) -> Moments:
         """The moments of both sets of rows. Columns are matched by key."""
         own, theirs = len(self.cross), len(other.cross)
         crossed = list(dict.fromkeys(self.keys[:own] + other.keys[:theirs]))
@@ -103,14 +103,14 @@ class Moments:
         absent, squared = self._merged_absent(other, len(crossed)), self.merged_squared(other)
         return Moments(a.sample.merge(b.sample), keys, shift, *sums, absent, squared)
 
-    def _merged_absent(self, other: "Moments", crossed: int) -> dict[Name, "Moments"]:
+    def _merged_absent(self, other: Moments, crossed: int) -> dict[Name, Moments]:
         absent = self.absent | other.absent
         if len(absent) * crossed**2 > MOST_ABSENT or self.lost(absent) or other.lost(absent):
             return {}
         both = self.absent.keys() & other.absent.keys()
         return absent | {name: self.absent[name].merge(other.absent[name]) for name in both}
 
-    def merged_squared(self, other: "Moments") -> "Moments | None":
+    def merged_squared(self, other: Moments) -> Moments | None:
         if self.squared is None:
             return None if other.squared is None else other.merged_squared(self)
         if other.squared is not None:
@@ -127,7 +127,7 @@ class Moments:
         """Those of these numbers that have gaps, but are not in `absent`."""
         return [n for n in names if (n, MISSING) in self.position and n not in self.absent]
 
-    def require_absent(self, names: Iterable[Name]) -> "Moments":
+    def require_absent(self, names: Iterable[Name]) -> Moments:
         """These moments, if they can describe these supplementary numbers without the rows."""
         if lost := self.lost(names):
             raise DataError(
@@ -139,7 +139,7 @@ class Moments:
             )
         return self
 
-    def aligned(self, keys: list[Key], crossed: int) -> "Moments":
+    def aligned(self, keys: list[Key], crossed: int) -> Moments:
         """These moments over `keys`, which include their own: a level never seen sums to zero."""
         if keys == self.keys and crossed == len(self.cross):
             return self
@@ -177,7 +177,7 @@ class Moments:
         weight[gappy] -= self.sums[flags]
         return np.where(self.tallies > 0, weight, 0.0)
 
-    def moved(self, by: Array) -> "Moments":
+    def moved(self, by: Array) -> Moments:
         """The moments after adding `by` to the numbers where they are present."""
         observed = self.observed()
         by = np.where(observed > 0, by, 0.0)

@@ -60,7 +60,7 @@ class Part(ABC):
         vectors[columns] = coefficients
         return vectors
 
-    def crossed_with(self, own: Array, other: "Part", theirs: Array, shares: Array) -> Array:
+    def crossed_with(self, own: Array, other: Part, theirs: Array, shares: Array) -> Array:
         """Xᵀ diag(shares) Y, over some columns of this part and some of the `other`."""
         product = (other.take(theirs) * shares[:, None]).T @ self.take(own)
         return np.asarray(product.toarray() if sparse.issparse(product) else product).T
@@ -85,7 +85,7 @@ class Dense(Part):
         self.centre, self.variance = _mean_and_variance(matrix, shares)
 
     @classmethod
-    def of(cls, block: Block, shares: Array) -> tuple["Dense", "Sparse | None"]:
+    def of(cls, block: Block, shares: Array) -> tuple[Dense, Sparse | None]:
         """The numbers of a block with their gaps filled by the mean, and the flags of the gaps."""
         keys: list[Key] = [(name, None) for name in block.names]
         count, zeros = len(keys), np.zeros(len(keys))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -26,7 +26,7 @@ class Surprises:
     unfitted: dict[Key, None] = field(default_factory=dict)
     """The gaps and new levels of explanatory and given columns, which nothing can make up for."""
 
-    def absorb(self, other: "Surprises") -> None:
+    def absorb(self, other: Surprises) -> None:
         self.empty_rows += other.empty_rows
         self.unfitted |= other.unfitted
         for name, count in other.filled.items():
@@ -190,4 +190,4 @@ class ResidualProjection:
         return surprises
 
 
-AnyProjection: TypeAlias = Projection | ResidualProjection
+type AnyProjection = Projection | ResidualProjection

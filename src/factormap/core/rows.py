@@ -35,7 +35,7 @@ class RowCovariance(Covariance):
         self.margins = Margins(sample, [key for part in parts for key in part.keys], *vectors)
 
     @classmethod
-    def of(cls, batch: Batch, survey: bool = False) -> "RowCovariance":
+    def of(cls, batch: Batch, survey: bool = False) -> RowCovariance:
         """`survey` asks for the design effects of the weights."""
         sample = Sample.of(batch)
         shares = (np.ones(len(batch)) if batch.weights is None else batch.weights) / sample.weight

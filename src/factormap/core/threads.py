@@ -8,16 +8,13 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from functools import cache
 from itertools import chain, islice
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 from factormap.errors import DataError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _cores = cache(cpu_count)
 _controller = cache(ThreadpoolController)
@@ -74,9 +71,9 @@ def ranges(length: int, work: int) -> list[slice]:
     return [slice(length * i // count, length * (i + 1) // count) for i in range(count)]
 
 
-def in_order(
+def in_order[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item], multiplies: bool = True
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """`function` of each item, on a pool of threads. Only a few items are held at a time."""
     items, threads = iter(items), thread_count()
     first = deque(islice(items, 2))
@@ -102,5 +99,7 @@ def in_order(
             yield pending.popleft().result()
 
 
-def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+def in_threads[Item, Result](
+    function: Callable[[Item], Result], items: Iterable[Item]
+) -> list[Result]:
     return list(in_order(function, items))

@@ -38,7 +38,7 @@ class Clock(NamedTuple):
         moments = pd.Series(np.datetime64(self.epoch, "us") + elapsed)
         return moments.dt.time.where(moments.notna(), None) if self.type is Type.TIME else moments
 
-    def holding(self, numbers: pd.Series) -> "Clock":
+    def holding(self, numbers: pd.Series) -> Clock:
         """A time of day cannot be negative, or reach 24 hours."""
         if self.type is not Type.TIME:
             return self

@@ -37,7 +37,7 @@ class Codes:
             for bounds in self.missing
         )
 
-    def completed(self, seen: set[Any]) -> "Codes":
+    def completed(self, seen: set[Any]) -> Codes:
         """With the non-answers that a label gives away, though the file does not declare them.
 
         Among categories, "Don't know" on the next code is an answer like the others.
@@ -65,7 +65,7 @@ class Codes:
             found |= {code for code in far if not min(measured) - 1 <= code <= max(measured) + 1}
         return self._declaring(found)
 
-    def _declaring(self, codes: set[Any]) -> "Codes":
+    def _declaring(self, codes: set[Any]) -> Codes:
         return replace(self, missing=[*self.missing, *({"lo": own, "hi": own} for own in codes)])
 
     def is_categorical(self, seen: set[Any]) -> bool:

@@ -207,7 +207,7 @@ class Delimited(Grid):
                             self._check_cells(batch)
                         advance(file.tell())
                         yield table, ragged
-            except (pa.ArrowInvalid, UnicodeError):
+            except pa.ArrowInvalid, UnicodeError:
                 self._check_records()  # which may name the line
                 raise
 

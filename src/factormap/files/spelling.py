@@ -52,7 +52,7 @@ class Evidence:
     """The values of those cells, until a merge."""
 
     @classmethod
-    def of(cls, column: pa.ChunkedArray, readings: frozenset[str] | None = None) -> "Evidence":
+    def of(cls, column: pa.ChunkedArray, readings: frozenset[str] | None = None) -> Evidence:
         if (numbers := _unrivalled_numbers(column)) is not None:
             fits = ["integer", ".", ","] if numbers.type == pa.int64() else ["."]
             return cls(frozenset(fits), units=frozenset([""]), plain=True, numbers=numbers)
@@ -82,7 +82,7 @@ class Evidence:
             tallies,
         )
 
-    def merge(self, other: "Evidence") -> "Evidence":
+    def merge(self, other: Evidence) -> Evidence:
         known = [fits for fits in (self.fits, other.fits) if fits is not None]
         return Evidence(
             frozenset.intersection(*known) if known else None,
@@ -118,7 +118,7 @@ class Evidence:
         return self.clash is not None and chosen is None and fits.isdisjoint(habits)
 
     @property
-    def packed(self) -> "Doubt | None":
+    def packed(self) -> Doubt | None:
         """Whether cells such as 1,3 may as well be two ticked answers: they always rise."""
         if len(self.tallies) > 100:
             return None
@@ -201,7 +201,7 @@ class Spelling:
     @classmethod
     def of(
         cls, evidence: Evidence, options: Options, habits: set[str], usual_mark: str | None
-    ) -> "Spelling":
+    ) -> Spelling:
         """`habits` are the marks and date orders that the file's columns prove."""
         if evidence.fits is None:
             return cls("text" if len(evidence.absent) > 1 else "empty")
@@ -223,7 +223,7 @@ class Spelling:
         return cls(next((name for name in cells.READINGS if name in fits), "text"))
 
     @classmethod
-    def _of_numbers(cls, clash: str, marks: set[str], usual_mark: str | None) -> "Spelling":
+    def _of_numbers(cls, clash: str, marks: set[str], usual_mark: str | None) -> Spelling:
         if len(marks) == 1:
             return cls(marks.pop())
         if not marks and usual_mark and "," not in clash:
@@ -232,7 +232,7 @@ class Spelling:
         return cls(".", Doubt(clash, f"may have decimals or thousands. Settle it with {both}"))
 
     @classmethod
-    def _of_dates(cls, clash: str, orders: set[str], dayfirst: bool | None) -> "Spelling":
+    def _of_dates(cls, clash: str, orders: set[str], dayfirst: bool | None) -> Spelling:
         if dayfirst is not None:
             return cls("dmy" if dayfirst else "mdy")
         if len(orders) == 1:

@@ -225,7 +225,7 @@ class _Hands:
         yield from self.moments.items()
         yield from zip(self.due, in_order(call, self.due.values()), strict=True)
 
-    def merge(self, other: "_Hands") -> "_Hands":
+    def merge(self, other: _Hands) -> _Hands:
         """In place."""
         held = self.summarised()
         for hand, own in other.pairs():

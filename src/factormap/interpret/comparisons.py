@@ -35,7 +35,7 @@ class MeanPoints(NamedTuple):
     size: float
 
     @classmethod
-    def of(cls, model: Model, X: Any, by: Any, sample_weight: Any) -> "MeanPoints":
+    def of(cls, model: Model, X: Any, by: Any, sample_weight: Any) -> MeanPoints:
         if by is not None:
             return cls._of_rows(model, X, by, sample_weight)
         if isinstance(X, Groupable | list) or np.ndim(X) > 1:
@@ -46,7 +46,7 @@ class MeanPoints(NamedTuple):
         return cls._of_variable(model, X)
 
     @classmethod
-    def _of_variable(cls, model: Model, variable: Name) -> "MeanPoints":
+    def _of_variable(cls, model: Model, variable: Name) -> MeanPoints:
         solution = described(model)
         columns, margins = solution.columns, solution.margins
         levels = columns.where(*SHOWN, numbers=False)
@@ -67,7 +67,7 @@ class MeanPoints(NamedTuple):
         )
 
     @classmethod
-    def _of_rows(cls, model: Model, X: Any, by: Any, sample_weight: Any) -> "MeanPoints":
+    def _of_rows(cls, model: Model, X: Any, by: Any, sample_weight: Any) -> MeanPoints:
         count, known = model.n_components, not np.isnan(described(model).size)
         pairs = np.array(list(product(range(count), repeat=2)))
         clouds = Subclouds.of(model, X, by, sample_weight, pairs)

@@ -39,7 +39,7 @@ class Grouping:
     @classmethod
     def of(
         cls, by: Any, table: Table, model: Model | None = None, plan: Plan | None = None
-    ) -> "Grouping":
+    ) -> Grouping:
         """`by` is a column, a list of columns, a fitted `HCPC`, or a label for each row.
 
         Beside a `model`, clusters must be its own. Columns are read by the `plan`.
@@ -63,7 +63,7 @@ class Grouping:
         return cls.of_labels(by, table, getattr(by, "name", None) or "group")
 
     @classmethod
-    def of_labels(cls, labels: Any, table: Table, title: Name) -> "Grouping":
+    def of_labels(cls, labels: Any, table: Table, title: Name) -> Grouping:
         if table.distributed:
             raise DataError("On Spark, `by` names a column, as the rows have no order.")
         labels = aligned(labels, table.row_labels(), "by")

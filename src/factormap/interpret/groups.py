@@ -167,7 +167,7 @@ class _Sums(NamedTuple):
     squares: Array
 
     @classmethod
-    def of(cls, parts: list[Moments], whole: Moments, size: float) -> "_Sums":
+    def of(cls, parts: list[Moments], whole: Moments, size: float) -> _Sums:
         parts = [part.aligned(whole.keys, 0) for part in parts]
         parts = [part.moved(part.shift - whole.shift) for part in parts]
         fields = zip(
@@ -187,7 +187,7 @@ class _Description:
     """Under the squared weights, if they are unequal survey weights."""
 
     @classmethod
-    def of(cls, parts: list[Moments], groups: pd.Index, frequencies: bool) -> "_Description":
+    def of(cls, parts: list[Moments], groups: pd.Index, frequencies: bool) -> _Description:
         whole = reduce(Moments.merge, parts)
         check_size(size := whole.sample.size(frequencies))
         squared = None

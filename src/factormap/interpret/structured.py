@@ -37,14 +37,14 @@ class Subclouds:
     covariances: Array
 
     @classmethod
-    def of(cls, model: Model, X: Any, by: Any, sample_weight: Any, pairs: Array) -> "Subclouds":
+    def of(cls, model: Model, X: Any, by: Any, sample_weight: Any, pairs: Array) -> Subclouds:
         table, sample_weight = model.rows.counted(X, sample_weight, reread=False)
         return table.on_trust(partial(cls._of_table, model, table, by, sample_weight, pairs))
 
     @classmethod
     def _of_table(
         cls, model: Model, table: Table, by: Any, sample_weight: Any, pairs: Array
-    ) -> "Subclouds":
+    ) -> Subclouds:
         table, placer = model.rows.weighted(table, sample_weight)
         placer = replace(placer, index=None, distances=False)
         grouping = Grouping.of(by, table, model, placer.coder.plan)

@@ -57,9 +57,7 @@ class Model(overview.Summarised):
     # Fitting
 
     @classmethod
-    def of(
-        cls, method: Method, arguments: Mapping[str, Any], X: Any, sample_weight: Any
-    ) -> "Model":
+    def of(cls, method: Method, arguments: Mapping[str, Any], X: Any, sample_weight: Any) -> Model:
         """The analysis of a whole table."""
         arguments = plain(arguments)
         observed = observing.observe(as_table(X), method.settings(arguments), sample_weight)
@@ -72,7 +70,7 @@ class Model(overview.Summarised):
         arguments: Mapping[str, Any],
         observed: Observed,
         frozen: Solution | None = None,
-    ) -> "Model":
+    ) -> Model:
         solution = analyse(method, observed, frozen)
         return cls(method, arguments, observed.plan, observed.moments, observed.crossing, solution)
 
@@ -81,10 +79,10 @@ class Model(overview.Summarised):
         cls,
         method: Method,
         arguments: Mapping[str, Any],
-        known: "Model | None",
+        known: Model | None,
         X: Any,
         sample_weight: Any,
-    ) -> "Model | None":
+    ) -> Model | None:
         """The analysis of the rows of a `known` model and some more; None until there are any."""
         arguments = plain(arguments)
         if known is None:
@@ -110,7 +108,7 @@ class Model(overview.Summarised):
     def fit(self) -> Fit:
         return Fit(self.plan, self.solution, self.moments)
 
-    def with_supplementary(self, X: Any, columns: Any, sample_weight: Any = None) -> "Model":
+    def with_supplementary(self, X: Any, columns: Any, sample_weight: Any = None) -> Model:
         """The same axes, related to further columns of the table that was fitted."""
         plan, table, added = self.plan, as_table(X, reread=True), names(columns)
         if taken := [name for name in added if name in (plan.active + plan.covariates).names]:
@@ -151,7 +149,7 @@ class Model(overview.Summarised):
         diagram = self.method.diagram(problem)
         return describe(problem, diagram, solve(problem, diagram, count), brief=True), at
 
-    def flipped(self, *axes: str) -> "Model":
+    def flipped(self, *axes: str) -> Model:
         solution = self.solution
         for axis in axes:
             if axis not in solution.dimensions:
@@ -161,7 +159,7 @@ class Model(overview.Summarised):
         signs = np.array([-1.0 if axis in axes else 1.0 for axis in solution.dimensions])
         return replace(self, solved=solution.signed(signs))
 
-    def on_first_axes(self, count: int) -> "Model":
+    def on_first_axes(self, count: int) -> Model:
         if count > self.n_components:
             raise DataError(
                 f"`n_axes` is {count}, but the model keeps {plural(self.n_components, 'axis')}."
@@ -170,7 +168,7 @@ class Model(overview.Summarised):
 
     # What it has
 
-    def as_model(self) -> "Model":
+    def as_model(self) -> Model:
         return self
 
     @cached_property

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial, wraps
 from operator import add, attrgetter
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -37,17 +37,14 @@ from factormap.sources.spark import SparkTable
 from factormap.sources.table import Chunk, Table
 from factormap.sources.values import clipped
 
-Call = TypeVar("Call", bound=Callable[..., Any])
-
-
 NO_WEIGHTS = Weights()
 
 
-def _on_trust(method: Call) -> Call:
+def _on_trust[Call: Callable[..., Any]](method: Call) -> Call:
     """For a method that takes a table, and has no effect until it has read it all."""
 
     @wraps(method)
-    def trusting(self: "Rows", data: Any, *arguments: Any, **named: Any) -> Any:
+    def trusting(self: Rows, data: Any, *arguments: Any, **named: Any) -> Any:
         table = as_table(data, self.plan.columns)
         return table.on_trust(partial(method, self, table, *arguments, **named))
 

@@ -182,7 +182,7 @@ class Solution:
             return Projection(*arguments)
         return ImputingProjection(*arguments, self.imputer)
 
-    def in_full(self, moments: Moments, single: list[Name]) -> "Solution":
+    def in_full(self, moments: Moments, single: list[Name]) -> Solution:
         """This solution with every eigenvalue, unless the columns are too many."""
         active, noise = self.columns.active, self.margins.noise(single)
         covariance = MomentCovariance(moments)
@@ -193,7 +193,7 @@ class Solution:
         further = np.minimum(further, self.eigenvalues[-1])
         return replace(self, eigenvalues=np.append(self.eigenvalues, further), complete=True)
 
-    def signed(self, signs: Array) -> "Solution":
+    def signed(self, signs: Array) -> Solution:
         """With an axis for each of the `signs`, turned by it."""
         kept = slice(len(signs))
         return replace(

@@ -112,7 +112,7 @@ class Listing:
     def __len__(self) -> int:
         return len(self.labels[0].cells)
 
-    def head(self, count: int) -> "Listing":
+    def head(self, count: int) -> Listing:
         if len(self) <= count:
             return self
         labels, columns = (
@@ -122,7 +122,7 @@ class Listing:
         title = f"{self.title} (the first {count:,} of {len(self):,})"
         return Listing(title, labels, columns, self.details[:count], self.note)
 
-    def parts(self, most: int) -> Iterator["Listing"]:
+    def parts(self, most: int) -> Iterator[Listing]:
         """With at most so many columns each. A group is parted only if it has more."""
         parts: list[list[Column]] = [[]]
         for _, group in groupby(self.columns, lambda own: own.group or own.heading):

@@ -44,7 +44,7 @@ class Map:
     axis_titles: dict[str, str]
     circle: bool = False
 
-    def layer(self, role: str | None = None) -> "Layer":
+    def layer(self, role: str | None = None) -> Layer:
         """Its points, or those of one role."""
         chosen = slice(None) if role is None else self.points["role"] == role
         return Layer(self.points.loc[chosen], self.inertias.loc[chosen])

@@ -1,17 +1,14 @@
 """One `fold` for every table: on the cluster for Spark, and on threads for the rest."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from factormap.core.batch import Name
 from factormap.sources import local, spark
 from factormap.sources.spark import SparkTable
 from factormap.sources.table import Chunk, Table
 
-Result = TypeVar("Result")
 
-
-def fold(
+def fold[Result](
     table: Table,
     names: list[Name],
     function: Callable[[Chunk], Result],

@@ -142,7 +142,7 @@ class LabelledSparseTable(LabelledTable, SparseTable):
 class Annotations(dict[Any, Any]):
     """A dictionary for a frame's `attrs`, which pandas would otherwise copy at every operation."""
 
-    def __deepcopy__(self, memo: Any) -> "Annotations":
+    def __deepcopy__(self, memo: Any) -> Annotations:
         return self
 
 
@@ -152,7 +152,7 @@ class ReadingNote(str):
     about: tuple[object, ...] = ()
 
     @classmethod
-    def of(cls, note: Note) -> "ReadingNote":
+    def of(cls, note: Note) -> ReadingNote:
         text = cls(note.text)
         text.about = note.about
         return text

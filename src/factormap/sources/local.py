@@ -3,14 +3,11 @@
 from collections.abc import Callable, Generator
 from contextlib import closing
 from functools import reduce
-from typing import TypeVar
 
 from factormap.core.batch import Name
 from factormap.core.threads import in_order, thread_count
 from factormap.sources.table import Chunk, Table
 from factormap.sources.values import Type
-
-Result = TypeVar("Result")
 
 CHUNK_BYTES = 2**25
 SMALL_BYTES = 2**20
@@ -34,14 +31,14 @@ def chunk_rows(table: Table, names: list[Name]) -> int:
     return -(-table.rows // count)
 
 
-def each(
+def each[Result](
     table: Table, names: list[Name], function: Callable[[Chunk], Result]
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """`function` of each chunk. Only a few chunks are held at a time."""
     return in_order(function, table.chunks(names, chunk_rows(table, names)))
 
 
-def fold(
+def fold[Result](
     table: Table,
     names: list[Name],
     function: Callable[[Chunk], Result],

@@ -8,7 +8,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import numpy as np
@@ -82,7 +82,6 @@ def _not_local() -> DataError:
     )
 
 
-Result = TypeVar("Result")
 Batches = Iterator[pa.RecordBatch]
 
 MERGERS = 16
@@ -92,7 +91,7 @@ SIZED = ("char", "varchar")
 NOT_INSTALLED = "factormap is not installed on the Spark executors"
 
 
-def fold(
+def fold[Result](
     table: SparkTable,
     names: list[Name],
     function: Callable[[Chunk], Result],

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,8 +15,6 @@ import pandas as pd
 from factormap.core.batch import Array, Name
 from factormap.errors import DataError, Note, listing
 from factormap.sources.values import Type, Values, as_numbers
-
-Result = TypeVar("Result")
 
 ANNOTATIONS = ("variable_labels", "codes", "multiple")
 """The keys under which a frame's `attrs` carry a table's `titles`, `codes` and `multiple`."""
@@ -87,7 +85,7 @@ class Table(ABC):
             )
 
     @abstractmethod
-    def chunks(self, names: list[Name], rows: int) -> Iterator["Chunk"]:
+    def chunks(self, names: list[Name], rows: int) -> Iterator[Chunk]:
         """The table in order, about `rows` at a time. Only the columns in `names` are needed."""
 
     def expect(self, expected: Expectations) -> None:  # noqa: B027
@@ -97,7 +95,7 @@ class Table(ABC):
         """Make sure of the types of some columns. True if they had been guesses."""
         return False
 
-    def on_trust(
+    def on_trust[Result](
         self,
         work: Callable[[], Result],
         careful: Callable[[], Result] | None = None,
@@ -171,7 +169,7 @@ class MemoryTable(Table):
             matrix[:, j] = as_numbers(self.column(name, rows), name)
         return matrix
 
-    def chunks(self, names: list[Name], rows: int, offset: int = 0) -> Iterator["Chunk"]:
+    def chunks(self, names: list[Name], rows: int, offset: int = 0) -> Iterator[Chunk]:
         for start in range(0, self.rows, rows):
             yield Chunk(self, slice(start, min(start + rows, self.rows)), offset + start)
 

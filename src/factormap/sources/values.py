@@ -8,7 +8,7 @@ from decimal import Decimal
 from enum import StrEnum
 from functools import lru_cache
 from itertools import compress
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -60,7 +60,7 @@ class Coded(NamedTuple):
     labels: list[str]
 
 
-Values: TypeAlias = Any
+type Values = Any
 """A NumPy vector, an Arrow array (chunked or not), or `Coded`."""
 
 

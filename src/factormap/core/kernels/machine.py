@@ -4,7 +4,7 @@ The instructions are portable LLVM: a processor with narrower registers runs the
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from llvmlite import ir
@@ -15,10 +15,8 @@ from factormap.core.batch import Array
 
 LANES = 8
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def kernel(function: Function, **options: Any) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     """Compile on first use, to run without the GIL. Kernels check neither bounds nor divisors."""
     options |= {"nogil": True, "error_model": "numpy"}
     try:
@@ -27,7 +25,7 @@ def kernel(function: Function, **options: Any) -> Function:
         return cast(Function, njit(**options)(function))
 
 
-def loose_kernel(function: Function) -> Function:
+def loose_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that may add in any order, which lets its sums use vectors."""
     return kernel(function, fastmath={"reassoc", "contract"})
 

@@ -133,7 +133,7 @@ class Layout:
     size: int
 
     @classmethod
-    def within(cls, listing: Listing, room: float) -> "Layout":
+    def within(cls, listing: Listing, room: float) -> Layout:
         layouts, needed = [cls(listing, size) for size in SIZES], sum(office.widths(listing))
         narrow = (own for own in layouts if needed * own.size * CHARACTER <= WIDTH)
         return next((own for own in narrow if own.height <= room), layouts[-1])

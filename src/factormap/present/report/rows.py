@@ -55,7 +55,7 @@ class _Sample:
     placed: int
     unplaced: int
 
-    def merge(self, other: "_Sample", size: int) -> "_Sample":
+    def merge(self, other: _Sample, size: int) -> _Sample:
         frame = pd.concat([self.frame, other.frame], ignore_index=True)
         return _Sample(
             frame.iloc[_smallest(frame["key"].to_numpy(), size)],
