@@ -38,5 +38,5 @@ nav:
   - index.md
   - Methods:
       [survey.md, pca.md, ca.md, mixed.md, mfa.md, explanatory.md, clustering.md, interpretation.md]
-  - In and out: [files.md, codebook.md, spark.md, figures.md, report.md, saving.md, cli.md]
+  - In and out: [files.md, codebook.md, spark.md, figures.md, documents.md, report.md, saving.md, cli.md]
   - Reference: [untidy.md, formulas.md, names.md, api.md, performance.md, architecture.md]

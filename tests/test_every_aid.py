@@ -10,6 +10,7 @@ import re
 from fnmatch import fnmatch
 from itertools import combinations
 from pathlib import Path
+from unittest import mock
 
 import matplotlib
 import numpy as np
@@ -532,6 +533,32 @@ def report(kind):
     assert not maps["Rows"]["note"]
     assert not re.search(r"\bnan\b", text)
     assert_tells_inertia(text, kind)
+
+
+@aid()
+def tables(kind):
+    found = fm.tables(kind.model, kind.data, kind.clusters, **kind.weighing)
+    shares = kind.vectors[0] ** 2
+    main = shares[shares >= (1 - 1e-9) / len(shares)]
+    close(np.sort(found["axis_1"][["left", "right"]].sum(axis=1)), np.sort(main))
+    close(found["clusters"]["share"], np.bincount(kind.labels, kind.masses)[1:])
+    if "region" in kind.table:
+        means = [kind.mean(kind.points, rows) for rows in members(kind).values()]
+        scaled = found["supplementary_categories"].loc["region", "scaled_deviation"]
+        close(scaled, means / np.sqrt(kind.variance(kind.points)))
+
+
+@aid()
+def document(kind):
+    """Every format lays out the same contents. The figures have their own aids."""
+    with mock.patch.object(Figure, "savefig", lambda _, path, **__: Path(path).touch()):
+        fm.report(kind.model, kind.data, "a.tex", clusters=kind.clusters, **kind.weighing)
+    text = Path("a.tex").read_text(encoding="utf-8").replace("\\%", "%")
+    shares = kind.vectors[0] ** 2
+    assert f" {shares[shares >= (1 - 1e-9) / len(shares)].sum():.0%} of its variance." in text
+    assert not re.search(r"\bnan\b", text)
+    if constrained(kind):
+        assert_tells_inertia(text, kind)
 
 
 @aid()

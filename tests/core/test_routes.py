@@ -135,7 +135,7 @@ def test_a_sparse_table_is_never_densified(estimator, form, force, monkeypatch):
 
 def test_every_copy_of_a_repeated_eigenvalue_is_found(monkeypatch):
     monkeypatch.setattr(rows, "FEW", 0)
-    blocks = sparse.block_diag([CA.table(30, seed).to_numpy() for seed in range(14)])
+    blocks = sparse.block_diag([sparse.coo_array(CA.table(30, seed)) for seed in range(14)])
     assert_close(fm.CA(14).fit(blocks).singular_values_[:13], np.ones(13))
 
 

@@ -158,7 +158,7 @@ def test_a_search_over_a_pipeline_with_a_level_in_one_fold(method):
     table.loc[0, ["region", "q1"] if method.categories else "region"] = "once"
     target = method.fit(table).transform(table).dim1 > 0
     axes = ColumnTransformer([("axes", method.make(table), list(table.columns))])
-    pipeline = Pipeline([("columns", axes), ("classify", LogisticRegression(C=1e4))])
+    pipeline = Pipeline([("columns", axes), ("classify", LogisticRegression(alpha=1e-4))])
     grid = {"columns__axes__n_components": [2, 3]}
     search = GridSearchCV(pipeline, grid, cv=4, error_score="raise").fit(table, target)
     assert search.best_score_ > 0.85

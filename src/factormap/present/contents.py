@@ -11,7 +11,7 @@ from factormap.cluster.clustering import Clustering
 from factormap.model.model import Model
 from factormap.model.roles import Role
 from factormap.present import inertia, prose
-from factormap.present.listing import Listing, Style, listed, percent
+from factormap.present.listing import Listing, Style, listed, percent, printed
 from factormap.present.naming import Naming
 from factormap.present.tables import names_rows, tables
 
@@ -182,7 +182,10 @@ class Study:
             measures = "count", "coordinate", *["scaled_deviation"] * (not same), "v_test"
             name = f"{role}_categories"
             blocks += self.listings(name, f"{role.capitalize()} categories", *measures)
-        blocks += self.listings("deviations", "Deviations between supplementary categories")
+        gaps = self.tables.get("deviations")
+        if gaps is not None and len(gaps := gaps[gaps["scaled_deviation"] >= prose.NOTABLE]):
+            title = "Notable deviations between supplementary categories"
+            blocks.append(listed(title, gaps, None, self.naming, NOTES["deviations"]))
         explains = bool(self.model.plan.settings.explanatory)
         return Section("Further variables" if explains else "Supplementary elements", [], blocks)
 
@@ -222,4 +225,10 @@ class Study:
     @property
     def data(self) -> Section:
         notes = self.model.notes + (self.clusters.notes if self.clusters else [])
-        return Section("Notes on the data", notes, [], appendix=True)
+        naming, names = self.naming, self.model.plan.variables.names
+        cut = {
+            naming.short(n): naming.full(n) for n in names if printed(naming, n) != naming.full(n)
+        }
+        wording = pd.DataFrame({"Wording": cut}, dtype=str).rename_axis("variable")
+        blocks: list[Listing | Picture] = [listed("The whole wording", wording)] if cut else []
+        return Section("Notes on the data", notes, blocks, appendix=True)

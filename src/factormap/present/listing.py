@@ -13,7 +13,7 @@ from factormap.model.cloud import short
 from factormap.present.naming import Naming, keys_of
 
 Style = Callable[[Any], str]
-UNBROKEN = 25
+UNBROKEN, LONGEST = 25, 60
 FIGURE_SPACE = "\u2007"
 """As wide as a digit or a star, so that numbers stay in line."""
 
@@ -103,7 +103,7 @@ class Line(NamedTuple):
 class Listing:
     title: str
     labels: list[Column]
-    """What each line is about. Their cells are short, and their values in full."""
+    """What each line is about. Their cells are short, and their values as in print."""
     columns: list[Column]
     details: list[str] = field(default_factory=list)
     """If the lines are about variables, the whole wording and the names, to show and to search."""
@@ -205,6 +205,11 @@ def listed(
     return Listing(title, _labels(frame.index, naming), columns, details, note)
 
 
+def printed(naming: Naming, name: Any) -> str:
+    """A variable's wording, unless that would take several lines of a table."""
+    return naming.full(name) if len(naming.full(name)) <= LONGEST else naming.short(name)
+
+
 def _labels(index: pd.Index, naming: Naming | None) -> list[Column]:
     keys, found = keys_of(index) if naming else [], []
     for i, name in enumerate(index.names):
@@ -217,7 +222,8 @@ def _labels(index: pd.Index, naming: Naming | None) -> list[Column]:
             full = [naming.full(*key) if key[1] else "" for key in keys]
             brief = [naming.short(*key) if key[1] else "" for key in keys]
         elif naming and keys:
-            full, brief = ([own(key[0]) for key in keys] for own in (naming.full, naming.short))
+            brief = [naming.short(name) for name, _ in keys]
+            full = [printed(naming, name) for name, _ in keys]
         heading = "category" if name == "level" else str(name or "")
         found.append(Column("", heading.capitalize(), brief, full))
     return found

@@ -70,8 +70,12 @@ def _particulars(model: Model, naming: Naming) -> list[str]:
             if len(model.passive_categories)
             else []
         )
-        more = f" and {len(passive):,} passive{_few(passive)}"
-        sentences.append(f"Of the categories, {levels:,} are active{more * bool(passive)}.")
+        more = f" and {len(passive):,} passive{_few(passive)}" * bool(passive)
+        sentences.append(
+            f"Of its categories, {levels:,} are active{more}."
+            if more
+            else f"All its {levels:,} categories are active."
+        )
     for role, part, text in (
         (Role.GIVEN, "given", "The fit on {} was taken out: {:.1%} of the total inertia."),
         (Role.EXPLANATORY, "explained", "The fit on {} was analysed: {:.1%} of the total inertia."),

@@ -27,12 +27,13 @@ def rendered(picture: Picture, style: str, dpi: int) -> tuple[io.BytesIO, float]
 
 def widths(listing: Listing) -> list[float]:
     """Each column's width in characters, at which no number and no word of a heading is broken."""
-    label = max(len(line.cells[0]) for line in listing.lines if line.kind != "group")
-    found = [min(max(label + 3, 16), 48)]
+    label = max(len(line.cells[0]) for line in listing.lines if line.span == 1)
+    found: list[float] = [min(max(label + 3, 16), 48)]
+    most = max(26, 64 // max(len(listing.columns), 1))
     for column in listing.columns:
-        word = max(map(len, column.heading.split()), default=0) * ("Axis" not in column.heading)
-        found.append(max(min(max(map(len, column.cells)), 26), min(word, 14), 5) + 2)
-    return [*map(float, found)]
+        word = max(map(len, column.heading.split()), default=0)
+        found.append(max(min(max(map(len, column.cells)), most), min(1.1 * word, 15), 5) + 2)
+    return found
 
 
 def fitted(widths: list[float], most: float) -> list[float]:
