@@ -2,8 +2,8 @@
 
 import numpy as np
 import pandas as pd
+from frames import collected, distributed
 from support import assert_close, survey
-from test_spark import collected, distributed
 
 import factormap as fm
 
