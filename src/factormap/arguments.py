@@ -52,6 +52,8 @@ def mapping(argument: str, given: Any) -> dict[Name, Any]:
 
 def plain(value: Any) -> Any:
     """A copy of an argument, in Python's own containers and scalars."""
+    if value is None or type(value) in (str, int, bool, float):
+        return value
     if isinstance(value, np.generic) and value.dtype.kind not in "mM":
         return value.item()
     if isinstance(value, os.PathLike):

@@ -27,9 +27,12 @@ def as_table(data: Any, names: list[Name] | None = None, reread: bool = False) -
     if isinstance(data, Table):
         return data
     if isinstance(data, pd.DataFrame):
-        if _is_sparse(data):
+        dtypes = data.dtypes.tolist()  # which takes pandas a tenth of a small fit
+        if dtypes and all(
+            isinstance(own, pd.SparseDtype) and own.fill_value == 0 for own in dtypes
+        ):
             return LabelledSparseTable(data.sparse.to_coo(), data.columns.tolist(), data.index)
-        return PandasTable(data)
+        return PandasTable(data, dtypes)
     if isinstance(data, str | os.PathLike):
         return reader.scan(data)
     library = type(data).__module__.partition(".")[0].lstrip("_")
@@ -97,12 +100,6 @@ def _duckdb(relation: Any) -> Table:
         for field in pa.table(relation.limit(0)).schema
     ]
     return ArrowStream(pa.schema(fields), scan, duckdb.from_arrow)
-
-
-def _is_sparse(frame: pd.DataFrame) -> bool:
-    return frame.shape[1] > 0 and all(
-        isinstance(dtype, pd.SparseDtype) and dtype.fill_value == 0 for dtype in frame.dtypes
-    )
 
 
 class _ObjectArray(PandasTable):

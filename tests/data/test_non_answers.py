@@ -253,3 +253,11 @@ def test_a_transport_file_is_whole_and_single(tmp_path, version):
         path.write_bytes(damaged)
         with pytest.raises(fm.DataError, match=cause):
             fm.read(path)
+
+
+def test_a_blank_row_far_down_a_table_of_numbers_is_dropped():
+    numbers = np.random.default_rng(0).normal(size=(60_000, 3))
+    expected = fm.PCA(scale=False).fit(np.delete(numbers, 50_000, axis=0))
+    numbers[50_000] = np.nan
+    with pytest.warns(fm.DataWarning, match="1 empty row"):
+        assert_close(fm.PCA(scale=False).fit(numbers).eigenvalues_, expected.eigenvalues_)

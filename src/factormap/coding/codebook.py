@@ -232,7 +232,7 @@ class Codebook:
         return f"Codebook({', '.join(own)})"
 
     def __bool__(self) -> bool:
-        return any(getattr(self, name) for name in SECTIONS)
+        return self is not NO_CODEBOOK and any(getattr(self, name) for name in SECTIONS)
 
     @property
     def by_variable(self) -> dict[Name, list[str]]:

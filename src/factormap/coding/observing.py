@@ -43,6 +43,7 @@ from factormap.sources.table import Chunk, MemoryTable, MisjudgedError, Table
 
 NARROW = 1000
 """Up to this many categories, or a third as many numbers, even a few rows get their moments."""
+GLANCE = 256
 MOST_CATEGORIES = 100_000
 """The limit on the active categories of a fit."""
 
@@ -271,6 +272,25 @@ def _check_weights(weights: Weights, sample: Sample) -> None:
 
 
 def _summarise(coder: Coder, most: int, watched: list[Name], chunk: Chunk) -> Moments:
+    """To look for blank rows costs a pass over the numbers, so it waits for a sign of gaps."""
+    if _seems_complete(coder, chunk):
+        hasty = replace(coder, plan=replace(coder.plan, keeps_blanks=True))
+        moments = _moments(hasty, most, watched, chunk)
+        if any((name, MISSING) not in moments.position for name in coder.plan.active.numbers):
+            return moments
+    return _moments(coder, most, watched, chunk)
+
+
+def _seems_complete(coder: Coder, chunk: Chunk) -> bool:
+    plan, start = coder.plan, chunk.rows.start
+    special = plan.keeps_blanks or plan.counts or plan.inert or plan.covariates.names
+    if special or chunk.table.sparse or len(chunk) < 100 * GLANCE or not plan.active.numbers:
+        return False
+    head = Chunk(chunk.table, slice(start, start + GLANCE), chunk.offset)
+    return not np.isnan(coder.recoding.numbers(head, plan.active.numbers[0])).any()
+
+
+def _moments(coder: Coder, most: int, watched: list[Name], chunk: Chunk) -> Moments:
     batch = coder.batch(chunk)
     if batch.crossed.width > most or batch.crossed.width * batch.others.width > MOST_CROSSED**2:
         crossed, others = (

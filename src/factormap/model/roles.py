@@ -200,6 +200,8 @@ def _covariate_role(plan: Plan, name: Name) -> Role:
 
 
 def _passive_levels(plan: Plan, name: Name, levels: dict[str, int]) -> set[str]:
+    if not plan.settings.passive:
+        return set()
     chosen = plan.settings.passive.get(name, [])
     known = map(unmarked, [*levels, MISSING, *plan.orders.get(name, ())]) if chosen else ()
     for level in set(map(unmarked, chosen)).difference(known):

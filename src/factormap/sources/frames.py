@@ -159,10 +159,10 @@ class ReadingNote(str):
 
 
 class PandasTable(MemoryTable):
-    def __init__(self, frame: pd.DataFrame) -> None:
+    def __init__(self, frame: pd.DataFrame, dtypes: list[Any] | None = None) -> None:
         self.titles, self.codes, self.multiple = (frame.attrs.get(key, {}) for key in ANNOTATIONS)
         self.rows, self._frame = len(frame), frame
-        self._dtypes = frame.dtypes.tolist()
+        self._dtypes = dtypes or frame.dtypes.tolist()
         names = frame.columns.tolist()
         if not frame.columns.is_unique:
             names, self.repeated = told_apart(names)

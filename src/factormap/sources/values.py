@@ -113,7 +113,7 @@ def non_answer(level: str) -> str:
 
 def is_gap(level: str) -> bool:
     """Whether a level is a blank or a non-answer."""
-    return level[-len(MISSING) :].lower() == MISSING
+    return level[-1:] == ")" and level[-len(MISSING) :].lower() == MISSING
 
 
 def unmarked(level: str) -> str:
