@@ -28,6 +28,20 @@ def figure_rows_by_group():
 
 
 @job
+def figure_contributing():
+    """Map of 150 categories: the contributing ones, all named"""
+    mca = fm.MCA().fit(survey(5000, 30))
+    return _saved(lambda: fm.plot.categories(mca), "0.3 s")
+
+
+@job
+def figure_every_category():
+    """The same, with `select="all"`"""
+    mca = fm.MCA().fit(survey(5000, 30))
+    return _saved(lambda: fm.plot.categories(mca, select="all"), "0.3 s")
+
+
+@job
 def figure_categories():
     """Map of 300 categories"""
     mca = fm.MCA().fit(survey(10_000, 60))

@@ -29,6 +29,7 @@ from support import assert_close
 import factormap as fm
 from factormap.cli import main
 from factormap.present import coordinates, records, summary
+from factormap.present.plot.plate import Plate
 
 pytestmark = pytest.mark.filterwarnings("ignore::factormap.DataWarning")
 
@@ -404,7 +405,7 @@ def plot_categories(kind):
 
 @aid(NO_PLANE | {"no numeric variables": ["CA", "CA [sog]*", "CA with a base", "CA with *_rows"]})
 def plot_correlation_circle(kind):
-    figure = fm.plot.correlation_circle(kind.model)
+    figure = fm.plot.correlation_circle(kind.model, select="all")
     if "explanatory" in kind.options:
         assert_drawn(figure, kind.correlations(kind.table[["dose"]], kind.fitted))
     else:
@@ -415,7 +416,7 @@ def plot_correlation_circle(kind):
 
 @aid(NO_PLANE | {"no categorical or numeric": ["CA sparse", "* records"]})
 def plot_eta2(kind):
-    figure = fm.plot.eta2(kind.model)
+    figure = fm.plot.eta2(kind.model, select="all")
     if "region" in kind.table:
         assert_drawn(figure, [eta2(kind, members(kind).values())])
     for name in {"x0", "dose", 0} & {*kind.active, *kind.options.get("explanatory", [])}:
@@ -445,6 +446,20 @@ def plot_joint_map(kind):
         assert_drawn(figure, stretch * kind.correlations(kind.table[["dose"]], kind.fitted))
         assert_drawn(figure, class_points(kind, "arm"))
     assert_keyed(figure, kind)
+
+
+@aid(NO_PLANE)
+def plot_subcloud(kind):
+    options = {"color": kind.by, "highlight": "b", "labels": False}
+    figure = fm.plot.rows(kind.model, kind.data, **options, **kind.weighing)
+    assert_drawn(figure, [kind.mean(kind.points, kind.groups == "b")])
+
+
+@aid(NO_PLANE | {"no column": BARE})
+def plot_interaction(kind):
+    figure = fm.plot.interaction(kind.model, kind.data, "region", "arm", **kind.weighing)
+    cells = [a & b for a in members(kind).values() for b in members(kind, "arm").values()]
+    assert_drawn(figure, [kind.mean(kind.points, rows) for rows in cells if rows.any()])
 
 
 @aid({"no groups": NOT_MFA})
@@ -490,7 +505,7 @@ def plot_bootstrap(kind):
     if name in kind.table:
         figure, expected = fm.plot.bootstrap(result, variables=name), class_points(kind, name)
     else:
-        figure, expected = fm.plot.bootstrap(result), result.coordinates.to_numpy()
+        figure, expected = fm.plot.bootstrap(result, select="all"), result.coordinates.to_numpy()
     rims = [own.center for own in figure.axes[0].patches if type(own) is Ellipse]
     close(rims, expected[:, :2])
     assert_keyed(figure, kind)
@@ -620,8 +635,8 @@ def coordinates_file(kind):
 @pytest.mark.parametrize("aid_name", AIDS)
 def test_an_aid_agrees_or_refuses(aid_name, name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    # Laying out the labels takes most of a figure's time, and has tests of its own.
-    monkeypatch.setattr(Figure, "draw_without_rendering", lambda _: None)
+    # The layout takes much of a figure's time, and has tests of its own.
+    monkeypatch.setattr(Plate, "lay_out", lambda _: None)
     check, refusals = AIDS[aid_name]
     for words, patterns in refusals.items():
         if any(fnmatch(name, pattern) for pattern in patterns):

@@ -1,9 +1,9 @@
 """The scikit-learn face of the methods and of the classification. Each only holds its result."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, fields, replace
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -17,15 +17,35 @@ from factormap.core.batch import Array, Name
 from factormap.errors import DataError
 from factormap.inputs import as_table
 from factormap.interpret.grouping import Grouping
+from factormap.methods import METHODS, VARIANTS, method_of
 from factormap.methods import class_specific as subclouds
-from factormap.methods import method_of
 from factormap.model import gaps, rebuilding
 from factormap.model.cloud import Cloud, Tables
-from factormap.model.model import VALUES, Model, model_of
+from factormap.model.model import VALUES, Model, model_of, tables_of
 from factormap.model.overview import Summarised
 from factormap.model.rows import Rows
 from factormap.sources.table import Table
 from factormap.sources.values import NUMERIC
+
+
+@dataclass(frozen=True)
+class _Table:
+    """A table of a result. IPython completes through this, and not through a property."""
+
+    name: str
+
+    def __get__(self, face: Face | None, owner: type | None = None) -> Any:
+        return self if face is None else face._fitted.table(self.name)  # noqa: SLF001
+
+
+def _with_tables[Class: type](names: Iterable[str]) -> Callable[[Class], Class]:
+    def add(face: Class) -> Class:
+        for name in names:
+            if not hasattr(face, f"{name}_"):
+                setattr(face, f"{name}_", _Table(name))
+        return face
+
+    return add
 
 
 class Face(Summarised, BaseEstimator):  # type: ignore[misc]
@@ -48,15 +68,28 @@ class Face(Summarised, BaseEstimator):  # type: ignore[misc]
         other.__dict__.update(_result=result)
         return other
 
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or not name.endswith("_") or hasattr(type(self), name):
-            return object.__getattribute__(self, name)  # raises the error that says why
-        return self._fitted.table(name[:-1])
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+
+    def _held(self) -> Collection[str]:
+        raise NotImplementedError
+
+    def __dir__(self) -> list[str]:
+        """Of the tables, those that its result has."""
+        has = self._held() if self.__sklearn_is_fitted__() else ()
+        found = {name: getattr(type(self), name, None) for name in super().__dir__()}
+        return [k for k, own in found.items() if not isinstance(own, _Table) or own.name in has]
 
     def overview(self) -> tuple[str, pd.DataFrame, list[str]] | None:
         return self._fitted.overview() if self.__sklearn_is_fitted__() else None
 
 
+@_with_tables(
+    name
+    for method in (*METHODS.values(), *VARIANTS.values())
+    for name in (*tables_of(method), *VALUES, *method.values)
+)
 @dataclass(eq=False, repr=False)
 class Analysis(TransformerMixin, Face):  # type: ignore[misc]
     """A geometric analysis of a table, as a scikit-learn transformer."""
@@ -200,10 +233,9 @@ class Analysis(TransformerMixin, Face):  # type: ignore[misc]
         tags.input_tags.sparse = True
         return tags
 
-    def __dir__(self) -> list[str]:
-        model = vars(self).get("_result")
-        names = [*model.tables, *VALUES, *model.method.values] if model else []
-        return [*super().__dir__(), *(f"{name}_" for name in names)]
+    def _held(self) -> Collection[str]:
+        model = self.as_model()
+        return [*model.tables, *VALUES, *model.method.values]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -509,6 +541,7 @@ def estimator_of(model: Model) -> Analysis:
     )
 
 
+@_with_tables(TABLES)
 @dataclass(eq=False, repr=False)
 class HCPC(ClusterMixin, Face):  # type: ignore[misc]
     """Ward's classification of the rows on a model's kept axes, consolidated by k-means.
@@ -596,8 +629,5 @@ class HCPC(ClusterMixin, Face):  # type: ignore[misc]
         """The fitted analysis on whose axes the rows were classified."""
         return estimator_of(self.as_clustering().model)
 
-    def __dir__(self) -> list[str]:
-        return [
-            *super().__dir__(),
-            *(f"{name}_" for name in TABLES if self.__sklearn_is_fitted__()),
-        ]
+    def _held(self) -> Collection[str]:
+        return TABLES

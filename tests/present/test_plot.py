@@ -2,16 +2,23 @@
 
 import subprocess
 import sys
-from functools import cache
-from io import BytesIO
-from itertools import combinations
 
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from matplotlib.collections import PathCollection
+from figures import (
+    METHODS,
+    PENGUINS,
+    answers,
+    assert_legible,
+    fitted,
+    labels,
+    legend,
+    markers,
+    notes,
+)
 from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse
 
@@ -20,71 +27,6 @@ from factormap.present import maps
 from factormap.present.plot import cloud
 
 plot = fm.plot
-METHODS = ["pca", "ca", "mca", "famd", "mfa"]
-PENGUINS = fm.datasets.penguins().dropna()
-
-
-@cache
-def fitted(method, count=5):
-    if method == "mfa":
-        table = fm.datasets.breast_cancer()
-        groups = {g: list(table.filter(regex=f"^{g}")) for g in ["mean", "error", "worst", "diag"]}
-        return fm.MFA(count, groups=groups, supplementary_groups=["diag"]).fit(table), table
-    active = ["self_placement", "clinton_placement", "dole_placement", "party", "education"]
-    model, table = {
-        "pca": (fm.PCA(count, supplementary=["year"]), PENGUINS),
-        "famd": (fm.FAMD(count, ignore=["year"]), PENGUINS),
-        "ca": (fm.CA(count, supplementary=["dawn", "day"]), fm.datasets.wildlife_strikes()),
-        "mca": (fm.MCA(count, active=active, supplementary=["vote", "age"]), fm.datasets.anes96()),
-    }[method]
-    return model.fit(table), table
-
-
-def answers(questions, levels, rows=2000):
-    random = np.random.default_rng(0)
-    values = random.normal(size=(rows, 2)) @ random.normal(size=(2, questions))
-    values += random.normal(size=values.shape)
-    return pd.DataFrame(
-        {f"question {q}": pd.qcut(own, len(levels), levels) for q, own in enumerate(values.T)}
-    )
-
-
-def labels(figure):
-    return [text.get_text() for text in figure.axes[0].texts]
-
-
-def notes(figure):
-    return figure.axes[0].get_title("right")
-
-
-def legend(figure):
-    return [text.get_text() for text in figure.axes[0].get_legend().get_texts()]
-
-
-def markers(figure):
-    found = [own for own in figure.axes[0].collections if isinstance(own, PathCollection)]
-    return [np.asarray(own.get_offsets()) for own in found]
-
-
-def assert_legible(figure, format="png", dpi=80):
-    """Measure with the renderer that writes the file, at the moment it has drawn."""
-    drawn = []
-
-    def measure(event):
-        drawn.clear()
-        for ax in figure.axes:
-            boxes = [text.get_window_extent(event.renderer).frozen() for text in ax.texts]
-            drawn.append((ax.bbox.frozen(), boxes))
-            if ax.get_legend():
-                drawn.append((figure.bbox.frozen(), [ax.get_legend().get_window_extent().frozen()]))
-
-    hook = figure.canvas.mpl_connect("draw_event", measure)
-    figure.savefig(BytesIO(), format=format, dpi=dpi)
-    figure.canvas.mpl_disconnect(hook)
-    assert drawn
-    for frame, boxes in drawn:
-        assert all(frame.contains(*box.min) and frame.contains(*box.max) for box in boxes)
-        assert not any(first.overlaps(second) for first, second in combinations(boxes, 2))
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -116,7 +58,7 @@ def test_every_figure_is_legible_and_changes_no_setting(method):
 @pytest.mark.parametrize("questions", [16, 60])
 def test_crowded_labels_are_hidden_and_counted(questions, format):
     levels = ["never", "rarely", "sometimes", "often", "always"]
-    figure = plot.categories(fm.MCA().fit(answers(questions, levels)))
+    figure = plot.categories(fm.MCA().fit(answers(questions, levels)), select="all")
     assert_legible(figure, format)
     shown, total = len(labels(figure)), 5 * questions
     assert shown >= 40
@@ -126,7 +68,7 @@ def test_crowded_labels_are_hidden_and_counted(questions, format):
 def test_half_of_80_labels_show_when_outliers_squeeze_them():
     table = answers(16, list("abcd")).astype(str)
     table.iloc[:2, :8], table.iloc[2:4, 8:] = "odd", "rare"
-    figure = plot.categories(fm.MCA().fit(table))
+    figure = plot.categories(fm.MCA().fit(table), select="all")
     assert_legible(figure)
     assert len(labels(figure)) >= 40
 
@@ -148,7 +90,7 @@ def test_thirty_yes_no_questions_are_told_apart():
     figure = plot.categories(fm.MCA().fit(answers(30, ["yes", "no"])))
     assert_legible(figure)
     assert len(set(labels(figure))) == 60
-    assert len(legend(figure)) == 30
+    assert figure.axes[0].get_legend() is None  # each label names its question
 
 
 def test_text_prints_as_typed():

@@ -103,6 +103,8 @@ class Clustering(Summarised):
     """For micro-clusters, the table whose rows are labelled on demand."""
     names: dict[int, str] = field(default_factory=dict)
     """Those that the clusters were given, by number."""
+    branches: Array | None = None
+    """The cluster of each branch under the cut, in the order of their first leaves."""
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"source": None}
@@ -196,6 +198,14 @@ class Clustering(Summarised):
         if self.grid is None:
             return self.cut
         return self._labelled(Labeller(self.centres, _unit(self.model), *self.grid, self.cut))
+
+    @property
+    def leaves(self) -> Array | None:
+        """The cluster of each leaf. An older file lacks them if some rows have no weight."""
+        if self.branches is not None:
+            return np.asarray(self.branches[pd.factorize(cut(self.linkage, self.n_clusters))[0]])
+        labels = self.cut[self.cut > 0]
+        return labels if len(labels) == len(self.linkage) + 1 else None
 
     def _labelled(self, labeller: Labeller) -> Any:
         if self.source is None:
@@ -363,6 +373,7 @@ class Classifier:
             n_moved=moved,
             consolidated=numbers[labels],
             cut=numbers[tree],
+            branches=pd.unique(numbers[tree]),
             notes=notes,
         )
 

@@ -5,6 +5,7 @@ import re
 import tomllib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, fields, replace
+from html import escape
 from itertools import chain
 from numbers import Real
 from pathlib import Path
@@ -230,6 +231,10 @@ class Codebook:
     def __repr__(self) -> str:
         own = (f"{name}={value!r}" for name in SECTIONS if (value := getattr(self, name)))
         return f"Codebook({', '.join(own)})"
+
+    def _repr_html_(self) -> str:
+        text = escape(self.toml())
+        return f"<b>Codebook</b><pre style='max-height:30em;overflow:auto'>{text}</pre>"
 
     def __bool__(self) -> bool:
         return self is not NO_CODEBOOK and any(getattr(self, name) for name in SECTIONS)

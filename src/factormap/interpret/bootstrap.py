@@ -22,6 +22,7 @@ from factormap.interpret.structured import check_plane, ellipse_table, squared_r
 from factormap.model import tables
 from factormap.model.method import Method
 from factormap.model.model import Fitted, Model, model_of
+from factormap.model.overview import Summarised
 from factormap.model.roles import SHOWN
 from factormap.model.solution import Solution
 from factormap.sources import spark
@@ -41,7 +42,7 @@ SPARE_AXES = 2
 
 
 @dataclass(frozen=True, repr=False)
-class Bootstrap:
+class Bootstrap(Summarised):
     """The replicates of an analysis.
 
     Attributes
@@ -72,9 +73,9 @@ class Bootstrap:
         squares /= np.where(seen > 0, seen, np.nan)[:, None, None]
         return ellipse_table(centres, squares * squared_radius(self.level), self.coordinates.index)
 
-    def __repr__(self) -> str:
+    def overview(self) -> tuple[str, pd.DataFrame, list[str]]:
         title = f"Bootstrap of {len(self.replicates):,} replicates, {self.level:.0%} intervals"
-        return f"{title}\n{self.eigenvalues}"
+        return title, self.eigenvalues, []
 
 
 def bootstrap(

@@ -1,6 +1,6 @@
 """Groups of rows: the levels of a column, two columns crossed, or a label for each row."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Protocol, runtime_checkable
@@ -44,6 +44,8 @@ class Grouping:
 
         Beside a `model`, clusters must be its own. Columns are read by the `plan`.
         """
+        if isinstance(by, Grouping):
+            return by
         if isinstance(by, Groupable):
             if model is not None:
                 check_clusters(model, by.as_clustering().model)
@@ -76,6 +78,10 @@ class Grouping:
         own = PandasTable(pd.Series(labels).to_frame("by"))
         coded = as_levels(own.column("by", slice(None)), title)
         return cls([title], [], [partial(_slice, coded)], [own.declared_levels("by") or []])
+
+    def merged(self, groups: Collection[Group]) -> Grouping:
+        """The rows of some groups as the group "in", and the others as "out"."""
+        return Grouping(["subcloud"], self.columns, [partial(_among, self, set(groups))], [[]])
 
     def split(self, chunk: Chunk) -> tuple[Array, list[Group]]:
         """Each row's group, as a position in the list of the groups that occur."""
@@ -136,6 +142,11 @@ def _slice(coded: Coded, chunk: Chunk) -> Coded:
     if len(codes) < len(chunk):
         raise DataError("`by` has fewer labels than the table has rows.")
     return Coded(codes, coded.labels)
+
+
+def _among(grouping: Grouping, wanted: set[Group], chunk: Chunk) -> Coded:
+    codes, groups = grouping.split(chunk)
+    return Coded(np.array([own in wanted for own in groups], np.uint8)[codes], ["out", "in"])
 
 
 def merge_groups(

@@ -10,11 +10,14 @@ from factormap.core.kernels.machine import kernel
 from factormap.errors import DataError
 from factormap.model import tables
 from factormap.model.model import Fitted, model_of
+from factormap.model.overview import Summarised
 from factormap.model.roles import Role
 
+MOST_SHOWN = 60
 
-@dataclass(frozen=True)
-class Rotation:
+
+@dataclass(frozen=True, repr=False)
+class Rotation(Summarised):
     """Rotated factors, in decreasing order of variance.
 
     Attributes
@@ -30,6 +33,13 @@ class Rotation:
     loadings: pd.DataFrame
     rotation: pd.DataFrame
     variance: pd.Series
+
+    def overview(self) -> tuple[str, pd.DataFrame, list[str]]:
+        variances = ", ".join(f"{name} {own:.3f}" for name, own in self.variance.items())
+        shown = self.loadings.head(MOST_SHOWN).round(3)
+        cut = [f"The first {len(shown)} of {len(self.loadings):,} variables."]
+        notes = [f"Variances: {variances}.", *cut * (len(shown) < len(self.loadings))]
+        return "Loadings after a varimax rotation", shown, notes
 
 
 def varimax(model: Fitted, normalize: bool = True) -> Rotation:

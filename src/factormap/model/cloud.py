@@ -50,6 +50,7 @@ class Cloud(Tables):
 
     coordinates: pd.DataFrame
     cos2: pd.DataFrame
+    contributions: pd.DataFrame
 
     def __len__(self) -> int:
         return len(self.coordinates)

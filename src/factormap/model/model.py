@@ -39,6 +39,17 @@ VALUES = (
 )
 
 
+def tables_of(method: Method | type[Method]) -> list[str]:
+    """The names of all the tables that a model of this method may have."""
+    shares = ["heading_contributions", "variable_contributions", "eta2"]
+    return ["eigenvalues", *_clouds(method), *shares, *method.tables]
+
+
+def _clouds(method: Method | type[Method]) -> list[str]:
+    kinds = (*method.clouds, "variables", "categories")
+    return [*method.clouds, *CLOUDS, *(f"supplementary_{name}" for name in kinds)]
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Model(overview.Summarised):
     """The results that every analysis has. An estimator adds an underscore to each name."""
@@ -178,18 +189,8 @@ class Model(overview.Summarised):
     @property
     def tables(self) -> list[str]:
         """The names that `table` takes, other than those of the `VALUES`."""
-        headings = ["heading_contributions"] * bool(self.plan.settings.codebook.headings)
-        shares = [*headings, "variable_contributions", "eta2"]
-        return ["eigenvalues", *self._clouds, *shares, *self.method.tables]
-
-    @property
-    def _clouds(self) -> tuple[str, ...]:
-        own = self.method.clouds
-        return (
-            *own,
-            *CLOUDS,
-            *(f"supplementary_{name}" for name in (*own, "variables", "categories")),
-        )
+        headed = bool(self.plan.settings.codebook.headings)
+        return [own for own in tables_of(self.method) if headed or own != "heading_contributions"]
 
     def table(self, name: str) -> Any:
         if name not in self.tables and name not in (*VALUES, *self.method.values):
@@ -219,7 +220,7 @@ class Model(overview.Summarised):
     @property
     def clouds(self) -> dict[str, Cloud]:
         """Those that have points, the active ones first."""
-        return {name: cloud for name in self._clouds if len(cloud := self.table(name))}
+        return {name: cloud for name in _clouds(self.method) if len(cloud := self.table(name))}
 
     @property
     def headline(self) -> str:

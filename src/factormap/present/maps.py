@@ -1,12 +1,17 @@
 """Each map described once, as data. Matplotlib and Plotly only draw it."""
 
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from factormap.errors import DataError
+from factormap.arguments import check_count
+from factormap.errors import DataError, plural, suggestion
+from factormap.interpret.structured import check_plane
 from factormap.model.cloud import Cloud
 from factormap.model.model import Model
 from factormap.model.roles import Role
@@ -20,6 +25,7 @@ PALETTE = ("#0072B2", "#D55E00", "#009E73", "#AA4499", "#B8860B", "#332288", "#4
 
 
 ROLES = ["active", "passive", "supplementary", "explanatory"]
+RULES = ("contributing", "all")
 
 
 @dataclass(frozen=True)
@@ -29,13 +35,15 @@ class Map:
     Attributes
     ----------
     points : DataFrame
-        `label`, and in full `detail`; `variable`, by name; `level`; `group`, which sets the colour;
-        `role`, one of `ROLES`; `priority`, highest for the label to place first;
-        and `dim1`, `dim2`, …
+        `label`, and in full `detail`; `key`, its variable and level by name; `variable`; `level`;
+        `group`, which sets the colour; `role`, one of `ROLES`; `priority`, highest for the label to
+        place first; `count`, or in a CA its mass; and `dim1`, `dim2`, …
     inertias : DataFrame
         What each point contributes, or would if it were active, to each axis's variance.
     circle : bool
         Whether the points are correlations, drawn as arrows in the unit circle.
+    contributions : DataFrame, optional
+        Those of the active points, if these are not the model's columns and categories.
     """
 
     title: str
@@ -43,6 +51,7 @@ class Map:
     inertias: pd.DataFrame
     axis_titles: dict[str, str]
     circle: bool = False
+    contributions: pd.DataFrame | None = None
 
     def layer(self, role: str | None = None) -> Layer:
         """Its points, or those of one role."""
@@ -52,6 +61,30 @@ class Map:
     def ranked(self, plane: list[str]) -> pd.DataFrame:
         """The points, with their priorities on these axes alone."""
         return self.points.assign(priority=self.inertias[plane].sum(axis=1))
+
+    def weighed(self, model: Model, plane: list[str]) -> pd.DataFrame:
+        """The points, with their `contribution` to some axes and whether they are `contributing`.
+
+        That is to be above the mean on one of the axes. It is an active point's `priority`. Any
+        other ranks by what it would contribute, against the highest on the map.
+        """
+        tables = _contributions(model) if self.contributions is None else [self.contributions]
+        shares = np.vstack([own[plane] for own in tables])
+        places = {key: i for i, key in enumerate(key for own in tables for key in _keys(own.index))}
+        points = self.ranked(plane)
+        active = (points["role"] == "active").to_numpy()
+        at = [places.get(key, -1) for key in points["key"].where(active, None)]
+        own = np.vstack([shares, np.full(len(plane), np.nan)])[at]
+        variances = model.eigenvalues["eigenvalue"][plane].to_numpy()
+        contribution = own @ variances / variances.sum()
+        would = points["priority"] / (points["priority"].max() or 1)
+        questions = {str(item): str(q.name) for item, q in model.plan.settings.items.items()}
+        return points.assign(
+            contribution=contribution,
+            contributing=(own > (1 + 1e-9) / len(shares)).any(axis=1),
+            priority=np.where(np.isnan(contribution), would, contribution),
+            question=[questions.get(name, name) for name, _ in points["key"]],
+        )
 
 
 class Layer(NamedTuple):
@@ -79,6 +112,11 @@ def axis_titles(model: Model) -> dict[str, str]:
     }
 
 
+def plane(model: Model, axes: Any) -> list[str]:
+    """The names of two axes that are counted from 1."""
+    return [model.solution.dimensions[i] for i in check_plane(model, axes)]
+
+
 def layer(coordinates: pd.DataFrame, role: Any, group: Any, masses: Any = 1.0) -> Layer:
     """Points labelled by their index. The other arguments are one for all, or one for each."""
     values = coordinates.reset_index(drop=True)
@@ -86,17 +124,21 @@ def layer(coordinates: pd.DataFrame, role: Any, group: Any, masses: Any = 1.0) -
     names = [str(name) for name in coordinates.index]
     points = pd.DataFrame({"label": shortened(names, LONGEST), "detail": names}, dtype=object)
     points = points.assign(group=group, role=role, priority=inertias.sum(axis=1))
+    points["key"] = pd.Series([(name, "") for name in names], dtype=object)
     return Layer(points.join(values), inertias)
 
 
 def named(
-    naming: Naming, coordinates: pd.DataFrame, role: Any, group: Any = None, masses: Any = 1.0
+    naming: Naming, coordinates: pd.DataFrame, role: Any, group: Any = None, masses: Any = None
 ) -> Layer:
     """A layer of variables or categories, in their wording. By default a group is a variable."""
     keys = keys_of(coordinates.index)
     groups = [naming.short(name) for name, _ in keys] if group is None else group
-    points, inertias = layer(coordinates.reset_index(drop=True), role, groups, masses)
+    weights = 1.0 if masses is None else masses
+    points, inertias = layer(coordinates.reset_index(drop=True), role, groups, weights)
     texts = {
+        "key": pd.Series(_keys(coordinates.index), dtype=object),
+        "count": np.nan if masses is None else np.asarray(masses),
         "label": naming.points(keys),
         "detail": [naming.detail(*key) for key in keys],
         "variable": [str(name) for name, _ in keys],
@@ -165,7 +207,8 @@ def group_map(model: Model) -> Map:
         layer(cloud.coordinates, role, role)
         for role, cloud in _by_role(model, "groups", "groups of variables").items()
     ]
-    return assembled("Groups", model, layers)
+    shares = model.table("groups").contributions
+    return replace(assembled("Groups", model, layers), contributions=shares)
 
 
 def eta2_map(model: Model) -> Map:
@@ -183,7 +226,8 @@ def eta2_map(model: Model) -> Map:
         at = model.fit.numbers(Role[role.upper()], counts=False)
         squares = on_axes(model.solution.correlations[at] ** 2, cloud.cos2.index)
         layers.append(named(naming, squares, role, "numeric"))
-    return assembled("Variables", model, layers)
+    shares = model.variable_contributions
+    return replace(assembled("Variables", model, layers), contributions=shares)
 
 
 def partial_axis_map(model: Model) -> Map:
@@ -210,9 +254,18 @@ MAPS = {
 
 def contributions(model: Model) -> pd.DataFrame:
     """The contributions of all the active columns and categories, by label."""
-    tables = [own.contributions for own in (model.variables, model.columns, model.categories)]
+    tables = _contributions(model)
     labels = Naming(model).points(key for own in tables for key in keys_of(own.index))
     return pd.concat(tables, ignore_index=True).set_axis(labels)
+
+
+def _contributions(model: Model) -> list[pd.DataFrame]:
+    return [own.contributions for own in (model.variables, model.columns, model.categories)]
+
+
+def _keys(index: pd.Index) -> list[tuple[str, str]]:
+    keys = keys_of(index) or [(name, None) for name in index]
+    return [(str(name), level or "") for name, level in keys]
 
 
 def _by_role(model: Model, name: str, what: str) -> dict[str, Cloud]:
@@ -222,3 +275,136 @@ def _by_role(model: Model, name: str, what: str) -> dict[str, Cloud]:
         role: f"{role}_{name}" for role in ("explanatory", "supplementary")
     }
     return {role: model.table(own) for role, own in clouds.items() if own in model.tables}
+
+
+# Which points a map shows
+
+
+class Choice(NamedTuple):
+    """Some of the points of a map, and the words that tell a reader which."""
+
+    points: pd.DataFrame
+    notes: list[str]
+    spare: bool = False
+    """Whether it has supplementary points that should give way rather than clutter the map."""
+
+
+def is_list(select: Any) -> bool:
+    """Whether a `select` argument names its points, rather than a rule or a count."""
+    return select not in RULES if isinstance(select, str) else pd.api.types.is_list_like(select)
+
+
+def matching(points: pd.DataFrame, wanted: Any, argument: str) -> list[int]:
+    """The positions of the points named by variable, by (variable, level) or by label."""
+    known = defaultdict[Any, list[int]](list)
+    keys = points["key"].tolist()
+    for texts in (  # a variable's name wins over a level's
+        [name for name, _ in keys],
+        points.get("question", []),
+        keys,
+        points["label"],
+        [f"{name}: {level}" if level else name for name, level in keys],
+        [level or name for name, level in keys],
+    ):
+        taken = set(known)
+        for i, text in enumerate(texts):
+            if text not in taken:
+                known[text].append(i)
+
+    def spelt(name: Any) -> Any:
+        return tuple(map(str, name)) if isinstance(name, tuple | list) else str(name)
+
+    single = isinstance(wanted, tuple) and spelt(wanted) in known
+    listed = [wanted] if single or not pd.api.types.is_list_like(wanted) else wanted
+    if hasattr(wanted, "keys") and not isinstance(wanted, pd.Series):
+        raise DataError(f"`{argument}` takes a list, such as [(variable, level)]; got {wanted!r}.")
+    found = []
+    for name in map(spelt, listed):
+        if name not in known:
+            alike = [own for own in known if type(own) is type(name)]
+            rules = RULES if argument == "select" and isinstance(wanted, str) else ()
+            advice = suggestion(name, [*rules, *alike])
+            raise DataError(f"`{argument}` names {name!r}, which is not on this map. {advice}")
+        found += known[name]
+    if not found:
+        raise DataError(f"`{argument}` names no point.")
+    return found
+
+
+def choices(points: pd.DataFrame, select: Any, room: int) -> Iterator[Choice]:
+    """What `select` allows of some weighed points, fullest first. Draw the first that can be named.
+
+    More than `room` points are a crowd. Those marked `kept` are in every choice.
+    """
+    if is_list(select):
+        chosen = _with_kept(points, points.index[matching(points, select, "select")])
+        note = f"{len(chosen):,} chosen of {plural(len(points), 'point')}"
+        yield Choice(chosen, [note] * (len(chosen) < len(points)))
+        return
+    if select == "all" or (select is None and len(points) <= room):
+        yield Choice(points, [])
+    if select == "all":
+        return
+    ranked = points.sort_values("priority", ascending=False, kind="stable")
+    active, explanatory, supplementary = (
+        ranked.index[ranked["role"] == role] for role in ("active", "explanatory", "supplementary")
+    )
+    others = explanatory.append(supplementary)
+    above = ranked.index[ranked["contributing"]]
+
+    def choice(main: pd.Index, more: int, spare: bool = False) -> Choice:
+        chosen = _with_kept(points, main.append(others[:more]))
+        notes = _told(points, chosen, main, set(main) == set(above))
+        return Choice(chosen, notes, spare)
+
+    if select is None:
+        main = above if len(above) else active
+    elif select == "contributing":
+        main = above
+        if not len(above) + len(others):
+            raise DataError("No point of this map contributes more than the mean to the plane.")
+    else:
+        main = active[: check_count("select", select, 1)]
+        if not len(active):
+            yield choice(main, select)
+            return
+    # Beside active points, the others give way until they are a quarter of the map.
+    fewest = min(len(others), max(ceil(len(main) / 3), 4)) if len(main) else 1
+    most = min(len(others), max(room - len(main), fewest))
+    for more in _falling(most, fewest):
+        yield choice(main, more, more > fewest and len(main) > 0)
+    if select is None and len(main) > 1:
+        for count in _falling(min(len(main) - 1, 3 * room // 2), 1):
+            yield choice(main[:count], min(fewest, ceil(count / 3)))
+
+
+def _falling(most: int, fewest: int) -> list[int]:
+    """Counts that fall by about a tenth at each step."""
+    counts = [most]
+    while counts[-1] > fewest:
+        counts.append(max(int(0.9 * counts[-1]), fewest))
+    return counts
+
+
+def _with_kept(points: pd.DataFrame, chosen: pd.Index) -> pd.DataFrame:
+    return points[points.index.isin(chosen) | points.get("kept", False)]
+
+
+def _the(count: int) -> str:
+    return "The" if count == 1 else f"The {count:,}"
+
+
+def _told(points: pd.DataFrame, chosen: pd.DataFrame, main: pd.Index, above: bool) -> list[str]:
+    had, has = (Counter(own["role"].tolist()) for own in (points, chosen))
+    notes = []
+    if has["active"] < had["active"]:
+        count, whole = len(main), f"{had['active']:,} active points"
+        rule = f"The {count:,} of {whole} that contribute above the mean"
+        notes.append(rule if above else f"{_the(count)} most contributing of {whole}")
+        notes[0] += ", and the trajectories" * (has["active"] > count)
+    for role in ROLES[1:]:
+        if has[role] < had[role]:
+            whole = plural(had[role], f"{role} point")
+            some = f"{_the(has[role])} most telling of {whole}"
+            notes.append(some if has[role] else f"{whole} left out")
+    return notes

@@ -50,7 +50,7 @@ def shortened(texts: Iterable[object], most: int) -> list[str]:
         if len({whole[i] for i in group}) > 1:
             start = max(shared.rfind(" ") + 1, len(shared) - most // 4)
             head = cut(shared, most // 2).removesuffix("…")
-            ends = shortened([whole[i][start:] for i in group], max(most - len(head) - 2, 16))
+            ends = shortened([whole[i][start:] for i in group], max(most - len(head) - 2, 20))
             for i, end in zip(group, ends, strict=True):
                 found[i] = whole[i] if len(whole[i]) <= most else f"{head}… {end.split('… ')[-1]}"
     for group in alike(found):

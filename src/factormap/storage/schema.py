@@ -322,6 +322,7 @@ CLUSTERS = record(
     tree_labels=("cut", array(np.intp, "leaves")),
     notes=TEXTS,
     names=by_name(TEXT),
+    branches=optional(array(np.intp, "clusters")),
     examples=optional(row(EXAMPLES, EXAMPLES)),
     # The cells of the grid serve only to label the table that was fitted, which a file lacks.
     grid_level=(

@@ -1,5 +1,6 @@
 """The rows of any table in a plane, with what colours them, read in one pass."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from operator import add
@@ -8,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from factormap.cluster.clustering import Classified
+from factormap.cluster.clustering import Classified, clustering_of
 from factormap.coding.settings import Settings
 from factormap.coding.weights import Weights
 from factormap.core.batch import MISSING, Array, Name
@@ -32,12 +33,14 @@ MOST_LEVELS = 12
 @dataclass(frozen=True)
 class RowCloud:
     rows: pd.DataFrame
-    """The plane's two columns, `mass`, and perhaps `label` and a `group` or a `value`."""
+    """The plane's two columns, `mass`, `name`, and perhaps `label` and a `group` or a `value`."""
     title: str
     """What the groups or the values are."""
     notes: list[str]
     captions: dict[Group, str]
     """The text of each group."""
+    parts: dict[Group, str]
+    """The same for the subclouds, whose column is `part`."""
 
     @classmethod
     def of(
@@ -49,8 +52,12 @@ class RowCloud:
         sample_weight: Any = None,
         grouped: bool = False,
         fitted: bool = True,
+        split: Grouping | None = None,
     ) -> Self:
-        """With `grouped`, a numeric `color` makes groups however many values it has."""
+        """With `grouped`, a numeric `color` makes groups however many values it has.
+
+        `split` parts the rows into subclouds, whatever their colours.
+        """
         plan, placing = model.plan, model.rows
         own = fitted and table.types.keys() >= {*Weights.of(plan.settings, None, table).names}
         weights = Weights.of(plan.settings if own else Settings(True, True), sample_weight, table)
@@ -62,8 +69,10 @@ class RowCloud:
         most = MOST_FROM_SPARK if table.distributed else MOST_ROWS
         share = most / (table.rows or model.solution.margins.sample.rows)
         axes = {axis: model.solution.dimensions.index(axis) for axis in plane}
-        needed = list(dict.fromkeys(placer.names + colouring.columns))
-        parts = fold(table, needed, partial(_read, placer, axes, colouring, share), add)
+        groupings = {k: v for k, v in {"group": colouring.grouping, "part": split}.items() if v}
+        needed = placer.names + colouring.columns + (split.columns if split else [])
+        read = partial(_read, placer, axes, colouring, groupings, share)
+        parts = fold(table, list(dict.fromkeys(needed)), read, add)
         if not parts:
             raise DataError("The table has no rows to draw.")
         for part in parts[1:]:
@@ -72,7 +81,14 @@ class RowCloud:
         total = sum(part.length for part in parts)
         weights.check_length(total)
         naming = Naming(model, table.titles)
-        captions = _captions(parts, colouring.grouping, naming)
+        captions = {
+            column: captions_of({g for part in parts for g in part.groups[column]}, own, naming)
+            for column, own in groupings.items()
+        }
+        if isinstance(color, Classified) and (clusters := clustering_of(color)).names:
+            for column, grouping in groupings.items():
+                if grouping.numbered:
+                    captions[column] = {g: clusters.titles[int(g[0])] for g in captions[column]}
         rows = _joined(sorted(parts, key=lambda part: part.offset), captions)
         if colouring.values is not None:
             if len(colouring.values) != total:
@@ -85,6 +101,7 @@ class RowCloud:
             rows["group"] = values.add_categories(MISSING).fillna(MISSING)
         if "label" not in rows and (labels := table.row_labels()) is not None:
             rows["label"] = labels.to_flat_index()[rows.index]
+        rows["name"] = rows.get("label", rows.index)
         if model.crossing and "label" in rows:
             rows["label"] = naming.rows(rows["label"])
 
@@ -96,7 +113,8 @@ class RowCloud:
             raise DataError("The table has no row with a place on the axes.")
         if not placed.all():
             notes.append(f"{plural(int((~placed).sum()), 'row')} without coordinates left out")
-        return cls(rows[placed], " × ".join(map(naming.short, colouring.titles)), notes, captions)
+        title = " × ".join(map(naming.short, colouring.titles))
+        return cls(rows[placed], title, notes, captions.get("group", {}), captions.get("part", {}))
 
 
 @dataclass(frozen=True)
@@ -146,12 +164,17 @@ class _Part:
     length: int
     ignored: int
     rows: pd.DataFrame
-    groups: list[Group]
+    groups: dict[str, list[Group]]
     surprises: Surprises
 
 
 def _read(
-    placer: Placer, axes: dict[str, int], colouring: _Colouring, share: float, chunk: Chunk
+    placer: Placer,
+    axes: dict[str, int],
+    colouring: _Colouring,
+    groupings: dict[str, Grouping],
+    share: float,
+    chunk: Chunk,
 ) -> list[_Part]:
     placed = placer(chunk)
     columns: dict[str, Any] = {name: placed.values[:, axis] for name, axis in axes.items()}
@@ -162,9 +185,9 @@ def _read(
         columns["value"] = placer.coder.recoding.numbers(chunk, number)
     if placed.labels is not None:
         columns["label"] = placed.labels.array
-    groups: list[Group] = []
-    if colouring.grouping:
-        columns["group"], groups = colouring.grouping.split(chunk)
+    groups = {}
+    for column, grouping in groupings.items():
+        columns[column], groups[column] = grouping.split(chunk)
     index = pd.RangeIndex(chunk.offset, chunk.offset + len(chunk))
     rows = pd.DataFrame(columns | {"mass": placed.masses}, index)
     if placed.ignored is not None:
@@ -175,10 +198,9 @@ def _read(
     return [_Part(chunk.offset, len(chunk), ignored, rows, groups, placed.surprises)]
 
 
-def _captions(parts: list[_Part], grouping: Grouping | None, naming: Naming) -> dict[Group, str]:
-    if grouping is None:
-        return {}
-    groups = grouping.sorted(dict.fromkeys(g for part in parts for g in part.groups))
+def captions_of(found: Iterable[Group], grouping: Grouping, naming: Naming) -> dict[Group, str]:
+    """The text of each group, in the order of the levels."""
+    groups = grouping.sorted(dict.fromkeys(found))
     sides = []
     for i, name in enumerate(grouping.titles):
         levels = list(dict.fromkeys(group[i] for group in groups))
@@ -187,14 +209,14 @@ def _captions(parts: list[_Part], grouping: Grouping | None, naming: Naming) -> 
     return dict(zip(groups, map(" × ".join, zip(*sides, strict=True)), strict=True))
 
 
-def _joined(parts: list[_Part], captions: dict[Group, str]) -> pd.DataFrame:
+def _joined(parts: list[_Part], captions: dict[str, dict[Group, str]]) -> pd.DataFrame:
     """All the rows. Each part has numbered the groups in its own way."""
     rows = pd.concat([part.rows for part in parts])
-    if "group" in rows:
-        places = {group: i for i, group in enumerate(captions)}
+    for column, texts in captions.items():
+        places = {group: i for i, group in enumerate(texts)}
         codes: list[Array] = [  # a row with no place on the axes is in no cluster, which is -1
-            np.array([places.get(g, -1) for g in part.groups], int)[part.rows["group"]]
+            np.array([places.get(g, -1) for g in part.groups[column]], int)[part.rows[column]]
             for part in parts
         ]
-        rows["group"] = pd.Categorical.from_codes(np.concatenate(codes), [*captions.values()])
+        rows[column] = pd.Categorical.from_codes(np.concatenate(codes), [*texts.values()])
     return rows

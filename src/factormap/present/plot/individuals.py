@@ -1,6 +1,6 @@
 """Maps of the rows, alone or with the columns."""
 
-from itertools import cycle
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,23 +9,22 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from factormap.arguments import check_choice, check_count
+from factormap.arguments import check_choice, check_count, check_level
 from factormap.cluster.clustering import Classified, clustering_of
 from factormap.errors import DataError, listing
 from factormap.interpret import structured
-from factormap.model.model import Fitted, Model, model_of
+from factormap.model.model import Fitted, model_of
 from factormap.present import maps, selected
-from factormap.present.maps import PALETTE
-from factormap.present.naming import Naming
-from factormap.present.plot import scatter
+from factormap.present.plot import means, scatter
 from factormap.present.plot.cloud import RowCloud
-from factormap.present.plot.sheet import MOST_ENTRIES, Looks, Sheet, looks_of
-from factormap.present.plot.style import GREY
-from factormap.present.shortening import LONGEST, cut, shortened
+from factormap.present.plot.overlay import overlay
+from factormap.present.plot.panels import Panels
+from factormap.present.plot.population import Population
+from factormap.present.plot.sheet import Sheet, along
+from factormap.present.plot.style import BLACK, Look, style_of
+from factormap.present.plot.subclouds import Split
 
-MOST_NAMED = 100
-"""More rows than this go without labels, unless asked."""
-FEWEST_FOR_ELLIPSE = 3
+KINDS = ["concentration", "confidence", "confidence_unbiased"]
 
 
 def rows(
@@ -35,11 +34,16 @@ def rows(
     ax: Axes | None = None,
     *,
     color: Any = None,
+    highlight: Any = None,
+    panels: Any = False,
     ellipses: bool | str | None = None,
     supplementary: Any = None,
-    labels: bool | None = None,
-    level: float = 0.95,
+    labels: Any = None,
+    level: float | None = None,
+    select: Any = None,
     sample_weight: Any = None,
+    nudge: Any = None,
+    style: str = "paper",
 ) -> Figure:
     """The cloud of the rows; past 10,000 of them, its density.
 
@@ -49,45 +53,32 @@ def rows(
         The rows to draw.
     color : optional
         A column's name, a fitted `HCPC`, "cos2", or a value for each row.
+    highlight : optional
+        One subcloud to draw over the grey cloud, with its mean point: (column, level),
+        {column: levels}, levels of `color`, a cluster's number or name, or a mask.
+    panels : True or a column's name, optional
+        A panel for each group of `color`, or for each level of that column.
     ellipses : {"concentration", "confidence", "confidence_unbiased"} or True, optional
-        An ellipse for each group of `color`, as in `factormap.ellipses`. True is the first kind.
+        An ellipse for each subcloud, or else for each group of `color`, as in
+        `factormap.ellipses`. True is the first kind.
     supplementary : table, optional
         Further rows, drawn hollow like the rows of `X` that have no weight.
-    labels : bool, optional
-        Whether to name the rows. By default, if they are at most 100.
+    labels : bool or row labels, optional
+        Whether to name the rows, or which. By default, all if they are at most 100.
     level : float, default=0.95
         That of the confidence ellipses.
+    select : optional
+        Points of the columns to draw over the rows, as in `biplot`. By default, none.
     sample_weight : array-like, optional
         The weights that the model was fitted with, if they are not a column.
+    nudge, style
+        As in `categories`.
     """
-    model = model_of(model)
-    kind = "concentration" if ellipses is True else ellipses
-    if kind:
-        check_choice("ellipses", kind, ["concentration", "confidence", "confidence_unbiased"])
-        if color is None:
-            raise DataError("`ellipses` need groups. Name a variable or clusters in `color`.")
-    sheet, (table, weights) = Sheet.of(model, axes, ax), model.rows.counted(X, sample_weight)
-    color = selected.for_every_row(color, model, table)
-    cloud = RowCloud.of(model, table, sheet.plane, color, weights, grouped=bool(kind))
-    looks = _draw_rows(sheet, cloud, labels, PALETTE[0])
-    _draw_further(sheet, model, supplementary, labels)
-    if kind:
-        found = structured.ellipses(
-            model, table, color, kind, axes=axes, level=level, sample_weight=weights
-        )
-        single = found.index.names == ["variable", "level"]
-        found.index = pd.Index([cloud.captions.get(k[1:] if single else k) for k in found.index])
-        _draw_ellipses(sheet, found, looks)
-        what = "Concentration" if kind == "concentration" else f"{100 * level:g}% confidence"
-        sheet.notes.append(f"{what} ellipses")
-    if isinstance(color, Classified):
-        centres = clustering_of(color, model).centers.rename(index=str)
-        if set(sheet.plane) <= set(centres):  # the clusters may have been made on fewer axes
-            _draw_means(sheet, centres, looks, "Cluster ")
-    elif kind:
-        centres = found[["center_x", "center_y"]].set_axis(sheet.plane, axis=1)
-        _draw_means(sheet, centres, looks, "")
-    return sheet.figure()
+    columns = None if select is None else {"select": select}
+    return _map(
+        *(model, X, axes, ax, columns, color, highlight, panels, ellipses, supplementary, labels),
+        *(level, sample_weight, nudge, style),
+    )
 
 
 def clusters(
@@ -107,53 +98,30 @@ def biplot(
     axes: tuple[int, int] = (1, 2),
     ax: Axes | None = None,
     *,
+    select: Any = None,
+    passive: bool = True,
     color: Any = None,
+    size: str | None = None,
+    highlight: Any = None,
+    ellipses: bool | str | None = None,
     supplementary: Any = None,
-    labels: bool | None = None,
+    labels: Any = None,
+    level: float | None = None,
     sample_weight: Any = None,
+    nudge: Any = None,
+    style: str = "paper",
 ) -> Figure:
-    """The rows with the active and explanatory columns: numbers as arrows, others as points.
+    """The rows with the columns of every role: numbers as arrows, and the others as points.
 
-    Each kind of arrow is stretched by one factor, which the figure states. The other arguments are
-    as in `rows`.
+    Each kind of arrow is stretched by one factor, which the figure states. `select`, `passive` and
+    `size` are about the columns, as in `categories`, and so is ``color="heading"``. Any other
+    `color` and the further options are as in `rows`.
     """
-    model = model_of(model)
-    sheet, (table, weights) = Sheet.of(model, axes, ax), model.rows.counted(X, sample_weight)
-    color = selected.for_every_row(color, model, table)
-    cloud = RowCloud.of(model, table, sheet.plane, color, weights)
-    _draw_rows(sheet, cloud, labels, "#AAAAAA" if len(model.categories) else PALETTE[0])
-    _draw_further(sheet, model, supplementary, labels)
-    ink = PALETTE[1] if color is None else "#000000"
-    if len(model.variables):
-        tips = model.variables.coordinates[sheet.plane]
-        stretch = maps.stretch(tips, cloud.rows[sheet.plane])
-        points = maps.named(Naming(model), tips * stretch, "active", "variables").points
-        sheet.arrows(points, {"variables": (ink, "")}, first=True)
-        sheet.notes.append(f"Arrows: the variables' coordinates × {stretch:g}")
-    if len(model.categories):
-        points = maps.category_map(model).ranked(sheet.plane).query("role == 'active'")
-        points = points if color is None else points.assign(group="categories")
-        looks = looks_of(points["group"]) if color is None else {"categories": (ink, "X")}
-        sheet.points(points, looks, first=True)
-    if "columns" in model.maps:
-        points = maps.column_map(model).ranked(sheet.plane)
-        sheet.points(points, {"columns": (ink, "^")}, first=len(points) <= MOST_NAMED)
-    _draw_explanatory(sheet, model, cloud.rows[sheet.plane])
-    sheet.legend_title = ""  # the legend now holds more than the rows' groups
-    return sheet.figure()
-
-
-def _draw_explanatory(sheet: Sheet, model: Model, cloud: pd.DataFrame) -> None:
-    """What makes a biplot a triplot. It is black, as the colours are taken."""
-    if len(model.explanatory_variables):
-        stretch = maps.stretch(model.explanatory_variables.correlations[sheet.plane], cloud)
-        points = maps.explanatory_arrows(model, stretch).points.assign(group="numbers")
-        sheet.arrows(points, {"numbers": ("#000000", "")}, first=True)
-        sheet.notes.append(f"Heavy arrows: the explanatory numbers' correlations × {stretch:g}")
-    if len(model.explanatory_categories):
-        points = maps.category_map(model).ranked(sheet.plane).query("role == 'explanatory'")
-        shapes = zip(points["group"].unique(), cycle("sDP<>"))
-        sheet.points(points, {group: ("#000000", shape) for group, shape in shapes})
+    columns = {"select": select, "passive": passive, "size": size}
+    return _map(
+        *(model, X, axes, ax, columns, color, highlight, False, ellipses, supplementary, labels),
+        *(level, sample_weight, nudge, style),
+    )
 
 
 def joint_map(
@@ -166,6 +134,93 @@ def joint_map(
     return biplot(model, X, axes, ax, **options)
 
 
+def _map(
+    model: Fitted,
+    X: Any,
+    axes: tuple[int, int],
+    ax: Axes | None,
+    columns: dict[str, Any] | None,
+    color: Any,
+    highlight: Any,
+    panels: Any,
+    ellipses: bool | str | None,
+    supplementary: Any,
+    labels: Any,
+    level: float | None,
+    sample_weight: Any,
+    nudge: Any,
+    style: str,
+) -> Figure:
+    """The rows; and unless they are None, the `columns` with these options."""
+    model, look = model_of(model), style_of(style)
+    plane, (table, weights) = maps.plane(model, axes), model.rows.counted(X, sample_weight)
+    kind, note = _ellipses(ellipses, level)
+    if columns and isinstance(color, str) and color == "heading" and color not in table.types:
+        columns, color = columns | {"color": color}, None
+    color = selected.for_every_row(color, model, table)
+    split = Split.of(model, table, color, highlight, panels)
+    if kind and color is None and split is None:
+        raise DataError("`ellipses` need groups. Name a variable or clusters in `color`.")
+    grouped = panels is True or bool(kind and not split)
+    cloud = RowCloud.of(
+        model, table, plane, color, weights, grouped, split=split.grouping if split else None
+    )
+    further = None
+    if supplementary is not None:
+        further = RowCloud.of(model, model.rows.counted(supplementary)[0], plane, fitted=False)
+    pale = bool(columns and len(model.categories) and not split)
+    population = Population.of(cloud, further, labels, look, pale)
+    measure = partial(structured.ellipses, model, table, kind=kind or KINDS[0], axes=axes)
+    measure = partial(measure, level=0.95 if level is None else level, sample_weight=weights)
+
+    if split and split.levels is None:
+        if columns:
+            raise DataError("`panels` draw the rows alone, without the points of the columns.")
+        grid = Panels(model, axes, ax, look, list(cloud.parts.values()))
+        found = means.captioned(measure(split.grouping), cloud.parts)
+        for sheet, text in zip(grid.sheets, cloud.parts.values(), strict=True):
+            sheet.has.notes += note
+            population.draw_part(sheet, [text], found[found.index == text], bool(kind), False)
+        return grid.figure(nudge, {"rows", *(cloud.parts.values() if panels is True else ())})
+    sheet = Sheet.of(model, axes, ax, look)
+    sheet.has.notes += note
+    if split:
+        chosen = split.chosen(cloud.parts)
+        texts = [cloud.parts[group] for group in chosen]
+        title = split.title or population.called(split.grouping, texts, model, table)
+        found = means.captioned(measure(split.grouping.merged(chosen)), {("in",): title})
+        population.draw_part(sheet, texts, found, bool(kind), True)
+    else:
+        population.draw(sheet)
+        numbered = isinstance(color, Classified)
+        # Where a legend cannot tell the groups apart, their mean points do.
+        most = 1 if len(population.rows) > scatter.MOST_MARKERS else look.entries
+        if kind or numbered or (cloud.captions and len(population.looks) > most):
+            found = means.captioned(measure(color), cloud.captions)
+            found = found[found.index.isin(population.looks)]  # a sample may have missed a group
+            if kind:
+                means.draw_ellipses(sheet, found, population.looks)
+            prefix = "Cluster " * (numbered and not clustering_of(color).names)
+            means.draw_means(sheet, found, population.looks, [prefix + own for own in found.index])
+    if columns is None:
+        return sheet.figure(nudge)
+    return overlay(sheet, model, cloud.rows, color is not None or bool(split), nudge, **columns)
+
+
+def _ellipses(ellipses: Any, level: float | None) -> tuple[str | None, list[str]]:
+    """Their kind, and the note that tells it."""
+    kind = None
+    if ellipses is not None and ellipses is not False:
+        kind = KINDS[0] if ellipses is True else check_choice("ellipses", ellipses, KINDS)
+    if kind in KINDS[1:]:
+        return kind, [
+            f"{100 * check_level(0.95 if level is None else level):g}% confidence ellipses"
+        ]
+    if level is not None:
+        raise DataError('`level` is that of `ellipses="confidence"`, which are not asked for.')
+    return kind, ["Concentration ellipses"] * bool(kind)
+
+
 def partial_rows(
     model: Fitted,
     X: Any,
@@ -173,6 +228,8 @@ def partial_rows(
     ax: Axes | None = None,
     *,
     select: Any = 6,
+    nudge: Any = None,
+    style: str = "paper",
 ) -> Figure:
     """Some rows of an MFA, each joined to its places as the groups see it.
 
@@ -182,104 +239,37 @@ def partial_rows(
         A number takes the rows on which the groups disagree most in the plane.
     """
     model = model_of(model)
-    sheet, table = Sheet.of(model, axes, ax), model.rows.counted(X, None)[0]
+    sheet, table = Sheet.of(model, axes, ax, style_of(style)), model.rows.counted(X, None)[0]
     if table.distributed:
         raise DataError("Partial rows are drawn from a local table. Pass the rows to show.")
-    settings, partial = model.plan.settings, model.rows.partial_points(table)
-    kept = next(iter(partial.values()))[sheet.plane[0]].notna().to_numpy()
+    settings, seen = model.plan.settings, model.rows.partial_points(table)
+    kept = next(iter(seen.values()))[sheet.plane[0]].notna().to_numpy()
     kept = kept & ~selected.among(table, settings.ignore_rows)
     roles = np.where(selected.among(table, settings.supplementary_rows), "supplementary", "active")
-    views = {str(group): own.loc[kept, sheet.plane] for group, own in partial.items()}
+    views = {str(group): own.loc[kept, sheet.plane] for group, own in seen.items()}
     index, stack = next(iter(views.values())).index, np.array(list(views.values()))
-    means = stack.mean(axis=0)
+    middles = stack.mean(axis=0)
     if pd.api.types.is_list_like(select):
         if absent := [label for label in select if label not in index]:
             raise DataError(f"`select` names rows that the table lacks: {listing(absent)}.")
-        at = np.flatnonzero(index.isin(select))
+        if not len(at := np.flatnonzero(index.isin(select))):
+            raise DataError("`select` names no row.")
     else:
-        disagreement = ((stack - means) ** 2).sum(axis=(0, 2))
+        disagreement = ((stack - middles) ** 2).sum(axis=(0, 2))
         at = np.argsort(-disagreement, kind="stable")[: check_count("select", select, 1)]
         if len(at) < len(index):
-            sheet.notes.append(f"The {len(at)} of {len(index):,} rows where the groups differ most")
-    sheet.dots(means[:: 1 + len(means) // scatter.MOST_MARKERS], "0.82")
-    centres = pd.DataFrame(means[at], index[at], sheet.plane)
+            note = f"The {len(at)} of {len(index):,} rows where the groups differ most"
+            sheet.has.notes.append(note)
+    sheet.dots(middles[:: 1 + len(middles) // scatter.MOST_MARKERS], "0.82")
+    centres = pd.DataFrame(middles[at], index[at], sheet.plane)
     points = maps.layer(centres, roles[kept][at], "all groups").points
-    sheet.points(points, {"all groups": ("#000000", "X")})
-    for (group, (colour, marker)), own in zip(looks_of(views).items(), stack[:, at], strict=True):
-        spokes = np.stack([means[at], own], axis=1)
-        sheet.ax.add_collection(LineCollection(list(spokes), colors=colour, linewidths=0.7))
-        sheet.ax.scatter(own[:, 0], own[:, 1], 18, colour, marker=marker, lw=0, zorder=2.4)
-        sheet.ink.append(np.linspace(means[at], own, 30).reshape(-1, 2))
-        sheet.key(group, colour, marker, line="-")
-    return sheet.figure()
-
-
-def _draw_rows(sheet: Sheet, cloud: RowCloud, labels: bool | None, colour: str) -> Looks:
-    weightless = cloud.rows["mass"] == 0
-    own, looks = cloud.rows[~weightless], {"rows": (colour, "o")}
-    if "group" in own:
-        own = own.assign(group=own["group"].cat.remove_unused_categories())
-        looks, sheet.legend_title = dict(looks_of(own["group"].cat.categories)), cloud.title
-        if len(looks) > MOST_ENTRIES:
-            sheet.notes.append(f"{len(looks):,} groups of {cloud.title}")
-    else:
-        own = own.assign(group=pd.Categorical.from_codes(np.zeros(len(own), int), ["rows"]))
-    sheet.notes += cloud.notes
-    if len(own):
-        scatter.draw(sheet, own, looks, cloud.title)
-    shaded = "value" in own
-    wanted = labels or (labels is None and len(own) <= MOST_NAMED)
-    named = _named(sheet, own, "active") if wanted else None
-    for group, look in looks.items():
-        if not shaded:
-            sheet.key(group, *look)
-        if named is not None:
-            sheet.name(named[named["group"] == group], GREY if shaded else look[0])
-    if weightless.any():
-        _draw_supplementary(sheet, cloud.rows[weightless], labels)
-    return looks
-
-
-def _named(sheet: Sheet, rows: pd.DataFrame, role: str) -> pd.DataFrame:
-    """Rows as points of a map. Their priority is their inertia in the plane."""
-    masses = rows["mass"] if role == "active" else 1.0
-    priority = (rows[sheet.plane] ** 2).sum(axis=1) * masses
-    labels = shortened(rows.get("label", rows.index), LONGEST)
-    return rows.assign(label=labels, role=role, priority=priority)
-
-
-def _draw_further(sheet: Sheet, model: Model, data: Any, labels: bool | None) -> None:
-    if data is not None:
-        others = RowCloud.of(model, model.rows.counted(data)[0], sheet.plane, fitted=False)
-        _draw_supplementary(sheet, others.rows, labels)
-        sheet.notes += others.notes
-
-
-def _draw_supplementary(sheet: Sheet, rows: pd.DataFrame, labels: bool | None) -> None:
-    x, y = rows[sheet.plane].to_numpy().T
-    few = len(rows) <= MOST_NAMED
-    look: dict[str, Any] = {"marker": "D", "fc": "white" if few else "none", "ec": "black"}
-    many = len(rows) > scatter.MOST_MARKERS
-    sheet.ax.scatter(x, y, 20 if few else 8, lw=0.7, zorder=2.6, rasterized=many, **look)
-    sheet.key("supplementary rows", "black", "D", "supplementary")
-    if labels or (labels is None and few):
-        sheet.name(_named(sheet, rows, "supplementary"), "black", first=few)
-
-
-def _draw_ellipses(sheet: Sheet, table: pd.DataFrame, looks: Looks) -> None:
-    table = table[table.index.isin(looks)]  # a sample of the rows may have missed a group
-    enough = (table["rows"] >= FEWEST_FOR_ELLIPSE) & (table["semi_major"] > 0)
-    sheet.ellipses(table[enough], [looks[group][0] for group in table.index[enough]])
-    if not enough.all():
-        small = listing((cut(group, 20) for group in table.index[~enough]), 3)
-        sheet.notes.append(f"Too few distinct rows for an ellipse: {small}")
-
-
-def _draw_means(sheet: Sheet, means: pd.DataFrame, looks: Looks, prefix: str) -> None:
-    """Each group's mean point, named in black so that it reads over the group's own colour."""
-    means = means[means.index.isin(looks)]
-    for group, (x, y) in zip(means.index, means[sheet.plane].to_numpy(), strict=True):
-        colour, marker = looks[group]
-        sheet.ax.scatter(x, y, 42, colour, marker=marker, ec="black", lw=0.9, zorder=2.7)
-    named = maps.layer(means.rename(index=lambda group: prefix + group), "mean", "")
-    sheet.name(named.points, "black", first=True)
+    sheet.points(points, {"all groups": Look(BLACK, "X")})
+    for (group, look), own in zip(sheet.style.looks(views).items(), stack[:, at], strict=True):
+        spokes = list(np.stack([middles[at], own], axis=1))
+        pen: dict[str, Any] = {"colors": look.colour, "linestyles": [look.line]}
+        sheet.ax.add_collection(LineCollection(spokes, linewidths=0.7 * sheet.style.pen, **pen))
+        sheet.scatter(own, look, "active", 12)
+        sheet.has.marks.append(np.insert(own, 2, sheet.radius(12), axis=1))
+        sheet.has.ink.append(along(middles[at], own, 30))
+        sheet.key(group, look, lined=True)
+    return sheet.figure(nudge)

@@ -1,7 +1,6 @@
-"""Labels that never overlap or leave the frame.
+"""Labels that are checked each time a figure is drawn, on boxes measured by the renderer at work.
 
-They are placed each time the figure is drawn, on boxes measured by the renderer at work, so the
-guarantee holds in any format, at any size, and after a zoom. Lengths are in points.
+So they never overlap or leave the frame, in any format, at any size, or after a zoom.
 """
 
 from collections.abc import Callable
@@ -14,108 +13,102 @@ from matplotlib.collections import LineCollection
 from matplotlib.text import Text
 
 from factormap.core.batch import Array
+from factormap.present.plot.arrangement import Arrangement
 
-MARKER = 3.2
-"""The radius that is kept clear around a point."""
-PADDING = 0.9
-NEAR, FAR = (4.5, 8, 13, 19, 26, 34, 44), (55, 68, 82, 98, 116, 136)
-"""The radii of the rings around a point on which its label is tried."""
-FAR_REACHING = 48
-"""Only the first labels may go far: past these, long leaders would cost more than they tell."""
-ANGLES = np.linspace(0, 2 * np.pi, 24, endpoint=False)
-DIRECTIONS = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
+SPACE = 0.3
+"""Keeps two labels on one line from reading as one. It is a share of the font's size."""
 
 
-def along(starts: Array, ends: Array, count: int) -> Array:
-    """Segments × `count` points on each."""
-    shares = np.linspace(0, 1, count)[:, None]
-    return np.asarray(starts[..., None, :] + shares * (ends - starts)[..., None, :])
-
-
-def _hits(centres: Array, half: Array, others: Array, halves: Any = 0.0) -> Array:
-    """How many of the other boxes, or points, each box meets."""
-    reach = np.broadcast_to(half + halves, others.shape)
-    across, up = (np.abs(centres[:, None, i] - others[:, i]) < reach[:, i] for i in (0, 1))
-    return np.asarray((across & up).sum(axis=1))
-
-
-def arrange(
-    anchors: Array, halves: Array, frame: Array, markers: Array, ink: Array
-) -> tuple[Array, dict[int, Array]]:
-    """The centre of each label (NaN if it has no room) and the leaders, greedily in order.
-
-    A label stays in the `frame` and off the `markers`; where it can, also off the `ink`.
-    """
-    centres, leaders = np.full(anchors.shape, np.nan), {}
-    taken, sizes = np.empty((0, 2)), np.empty((0, 2))
-    for i in np.flatnonzero(((frame[0] <= anchors) & (anchors <= frame[1])).all(axis=1)):
-        anchor, half = anchors[i], halves[i]
-        rings = NEAR + FAR if len(taken) < FAR_REACHING else NEAR
-        ways = np.tile(DIRECTIONS, (len(rings), 1))
-        spots = anchor + ways * np.repeat(rings, len(DIRECTIONS))[:, None]
-        spots += np.clip(2 * ways, -1, 1) * half  # the side that faces the point is on the ring
-        spots = spots[((frame[0] <= spots - half) & (spots + half <= frame[1])).all(axis=1)]
-        spots = spots[_hits(spots, half, taken, sizes) == 0]
-        spots = spots[_hits(spots, half, markers, MARKER) == 0][:72]
-        if not len(spots):
-            continue
-        ends = np.clip(anchor, spots - half, spots + half)
-        lengths, paths = np.hypot(*(ends - anchor).T), along(anchor, ends, 10)
-        crossings = _hits(paths.reshape(-1, 2), np.zeros(2), taken, sizes).reshape(len(spots), -1)
-        # Beside another point, a label without a leader would be read as that point's.
-        rivals = _hits(spots, half + 3, markers[(markers != anchor).any(axis=1)], MARKER)
-        costs = lengths + 0.6 * lengths * crossings.mean(axis=1) + 12 * crossings.any(axis=1)
-        costs += 7 * np.sqrt(_hits(spots, half, ink)) + 4 * (rivals > 0)
-        best = np.argmin(costs + 0.02 * np.abs(spots - anchor).min(axis=1))
-        centres[i] = spots[best]
-        taken, sizes = np.vstack([taken, spots[best]]), np.vstack([sizes, half])
-        if lengths[best] > 7 or rivals[best]:
-            leaders[int(i)] = np.array([anchor, ends[best]])
-            ink = np.vstack([ink, paths[best]])
-    return centres, leaders
+def _size(text: Text, renderer: Any, unit: float) -> Array:
+    space = SPACE * text.get_fontproperties().get_size_in_points() * unit
+    return np.add(text.get_window_extent(renderer).size, (space, 0))
 
 
 class Labels(Artist):
-    """Places some texts just before the axes draw them. Only those that fit belong to the axes."""
+    """Places some texts just before the axes draw them. Only those that fit belong to the axes.
 
-    zorder = 2.8  # before the leaders, the titles and the texts, which it changes
+    A text that someone else has moved stays where it was put.
+    """
+
+    zorder = 2.2  # before the leaders, the titles and the texts, which it changes
 
     def __init__(
         self,
         ax: Axes,
         texts: list[Text],
-        points: Array,
+        marks: Array,
         ink: Array,
+        needed: int,
         tell: Callable[[int], None],
     ) -> None:
-        """The first `points` are the texts' own. `tell` takes the number of labels shown."""
+        """The first `marks` are the texts' own. `tell` takes the number that have no room."""
         super().__init__()
-        self.ax, self.texts, self.points, self.ink, self.tell = ax, texts, points, ink, tell
-        self.leaders = LineCollection([], linewidths=0.4, alpha=0.7, zorder=6)
+        self.ax, self.texts, self.marks, self.ink = ax, texts, marks, ink
+        self.needed, self.tell = needed, tell
+        self.put = np.array([text.get_position() for text in texts], float).reshape(-1, 2)
+        """Where each text was last put, in the data's units."""
+        self.pinned, self.hidden = np.zeros(len(texts), bool), np.ones(len(texts), bool)
+        self.points, self.offsets = np.full((2, len(texts), 2), np.nan)
+        self.leaders = LineCollection([], linewidths=0.5, alpha=0.8, zorder=2.3, in_layout=False)
         ax.add_collection(self.leaders, autolim=False)
         ax.add_artist(self)
         self.set_in_layout(False)
 
-    def draw(self, renderer: Any) -> None:
-        ax, unit = self.ax, renderer.points_to_pixels(1.0)
-        returning = [text for text in self.texts if text.axes is None]
+    def _in_points(self, places: Array) -> Array:
+        return np.asarray(self.ax.transData.transform(places) * 72 / self.ax.figure.dpi)
+
+    def _in_data(self, places: Array) -> Array:
+        return np.asarray(self.ax.transData.inverted().transform(places * self.ax.figure.dpi / 72))
+
+    def place(self, renderer: Any = None) -> list[Text]:
+        """Move the texts, and return those that have come back into the axes."""
+        ax, unit = self.ax, self.ax.figure.dpi / 72
+        returning = [text for text, hidden in zip(self.texts, self.hidden, strict=True) if hidden]
         for text in returning:
             ax.add_artist(text).set_visible(True)
-        sizes = np.reshape([text.get_window_extent(renderer).size for text in self.texts], (-1, 2))
-        points, ink = (ax.transData.transform(own) / unit for own in (self.points, self.ink))
-        frame = ax.bbox.padded(-2 * unit).get_points() / unit
-        centres, leaders = arrange(
-            points[: len(sizes)], sizes / unit / 2 + PADDING, frame, points, ink
-        )
-        to_data = ax.transData.inverted().transform
-        self.leaders.set_segments([to_data(leader * unit) for leader in leaders.values()])
+        wanted = np.array([text.get_visible() and text.axes is ax for text in self.texts])
+        now = np.array([text.get_position() for text in self.texts], float)
+        self.pinned |= (now != self.put).any(axis=1)
+        sizes = [
+            _size(text, renderer, unit) if own else (1e6, 1e6)  # which fits nowhere
+            for text, own in zip(self.texts, wanted, strict=True)
+        ]
+        marks = np.column_stack([self._in_points(self.marks[:, :2]), self.marks[:, 2]])
+        frame = ax.bbox.padded(-1.5 * unit).get_points() / unit
+        room = Arrangement(marks, np.array(sizes) / unit / 2, frame, self._in_points(self.ink))
+        pinned = np.where((self.pinned & wanted)[:, None], self._in_points(now), np.nan)
+        centres = self._arranged(room, pinned)
+
+        leaders = room.leaders(centres)
+        self.leaders.set_segments([self._in_data(own) for own in leaders.values()])
         self.leaders.set_color([self.texts[i].get_color() for i in leaders] or "none")
-        for text, centre in zip(self.texts, centres, strict=True):
-            if np.isnan(centre[0]):
+        self.hidden = np.isnan(centres[:, 0]) & wanted
+        moved = np.isfinite(centres[:, 0]) & ~self.pinned
+        self.put = np.where(moved[:, None], self._in_data(centres), now)
+        for text, place, hidden in zip(self.texts, self.put.tolist(), self.hidden, strict=True):
+            text.set_position(place)
+            if hidden:
                 text.set_visible(False)
                 text.remove()
-            else:
-                text.set_position(tuple(to_data(centre * unit)))
-        self.tell(int(np.isfinite(centres[:, 0]).sum()))
-        for text in returning:  # the axes listed what to draw before these came back
+        self.tell(int(self.hidden.sum()))
+        return returning
+
+    def _arranged(self, room: Arrangement, pinned: Array) -> Array:
+        """Labels keep their places while the points do, unless that would hide more of them."""
+        points = room.marks[: len(pinned), :2]
+        within, centres = points - room.frame[0], None
+        if np.abs(within - self.points).max() < 5:
+            centres = room.again(pinned, points + self.offsets)
+        if centres is None or np.isnan(centres).sum() > np.isnan(self.offsets).sum():
+            centres = room.afresh(pinned, self.needed)
+        self.points, self.offsets = within, centres - points
+        return centres
+
+    def nudge(self, number: int, shift: Array) -> None:
+        """Move a label by some points from its place, or from its mark if it has none."""
+        start = self.marks[number, :2] if self.hidden[number] else self.put[number]
+        self.texts[number].set_position(tuple(self._in_data(self._in_points(start) + shift)))
+
+    def draw(self, renderer: Any) -> None:
+        for text in self.place(renderer):  # the axes listed what to draw before these came back
             text.draw(renderer)

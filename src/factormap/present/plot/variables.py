@@ -1,6 +1,7 @@
 """Maps of the columns: categories, variables and groups. They need no rows."""
 
-from math import ceil, sqrt
+from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from factormap.arguments import names
 from factormap.core.batch import MISSING
 from factormap.errors import DataError, suggestion
 from factormap.interpret.bootstrap import Bootstrap
@@ -16,12 +18,10 @@ from factormap.model.roles import SHOWN, Role
 from factormap.present import maps
 from factormap.present.maps import Map
 from factormap.present.naming import Naming
-from factormap.present.plot import style
-from factormap.present.plot.sheet import Looks, Sheet, looks_of, ranked
-from factormap.present.shortening import shortened
-
-MOST_PANELS = 36
-MOST_RANKED = 40
+from factormap.present.plot.panels import Panels
+from factormap.present.plot.points import Points, flag
+from factormap.present.plot.sheet import Sheet
+from factormap.present.plot.style import Style, style_of
 
 
 def categories(
@@ -29,115 +29,183 @@ def categories(
     axes: tuple[int, int] = (1, 2),
     ax: Axes | None = None,
     *,
+    select: Any = None,
     variables: Any = None,
+    passive: bool = True,
+    color: str | None = None,
+    size: str | None = None,
     trajectories: Any = (),
     panels: bool = False,
+    nudge: Any = None,
+    style: str = "paper",
 ) -> Figure:
     """The categories, with a colour and a marker for each variable.
 
     Parameters
     ----------
+    select : "contributing", "all", int or list, optional
+        The points above the mean contribution to one of the `axes`; every point; so many of the
+        most contributing; or those named by variable, by (variable, level) or by label. By default
+        all, but on a crowded map the contributing ones, as many as can be named.
     variables : column names, optional
         Draw only these.
-    trajectories : column names
-        Ordered variables, whose categories are joined in their order.
+    passive : bool, default=True
+        Whether to draw the passive categories.
+    color : {"variable", "heading"}, optional
+        What the colours and markers stand for.
+    size : {"count", "contribution"}, optional
+        What a marker's area stands for.
+    trajectories : column names, or {name: levels}
+        Ordered variables, whose categories are joined in their own order or in the one given.
     panels : bool, default=False
         Give each variable its own panel, all at one scale.
+    nudge : {point: (dx, dy)}, optional
+        Move some labels right and up from their places, in points (1/72 inch).
+    style : {"paper", "grey", "slide"}
+        For a page 16 cm wide, the same without colour, or with large text.
     """
-    model = model_of(model)
-    found = _filled(maps.category_map(model), model, "categories")
-    known = found.points["variable"]
-    shown, joined = _chosen(model, variables, known), _chosen(model, trajectories, known)
-    if not shown:
-        raise DataError("`variables` names no variable.")
-    looks = looks_of(found.points["group"])
-    if panels:
-        return _panels(model, axes, ax, found, shown, joined)
-    sheet = Sheet.of(model, axes, ax)
-    points = found.ranked(sheet.plane)[known.isin(shown)]
-    _draw_categories(sheet, points, looks, joined)
-    return sheet.figure()
+    model, look = model_of(model), style_of(style)
+    found, plane = _filled(maps.category_map(model), model, "categories"), maps.plane(model, axes)
+    table = found.weighed(model, plane)
+    shown = _named_variables(table, variables, "variables")
+    paths = _paths(table[table["variable"].isin(shown)], trajectories)
+    table["kept"] = table.index.isin([i for path in paths for i in path])
+    every = Points.of(model, table, look, color, size, passive)
+    points = every.only(every.table["variable"].isin(shown))
+
+    def draw(sheet: Sheet, chosen: pd.DataFrame) -> None:
+        points.draw(sheet, chosen)
+        for path in paths:
+            if len(own := chosen.loc[[i for i in path if i in chosen.index]]):
+                sheet.path(own[plane].to_numpy(), points.looks[own["group"].iloc[0]])
+
+    if not flag("panels", panels):
+        sheet = Sheet.of(model, axes, ax, look)
+        return sheet.figure(nudge, points.choices(select, look), partial(draw, sheet))
+    chosen, notes, _ = next(points.choices("all" if select is None else select, look))
+    parts = [own for name in shown if len(own := chosen[chosen["variable"] == name])]
+    titles = [found.points["group"][own.index[0]] for own in parts]
+    grid = Panels(model, axes, ax, look, titles, max(map(len, chosen["level"])))
+    for sheet, own in zip(grid.sheets, parts, strict=True):
+        sheet.has.notes += notes
+        sheet.dots(every.table[plane].to_numpy(), "0.85", 4)
+        draw(sheet, own.assign(label=own["level"]))
+    groups = set(found.points["group"])
+    return grid.figure(nudge, groups | {f"{g} ({role})" for g in groups for role in maps.ROLES})
 
 
-def _draw_categories(sheet: Sheet, points: pd.DataFrame, looks: Looks, joined: list[str]) -> None:
-    sheet.points(points, looks)
-    ordered = (points["role"] != "passive") & ~points["level"].str.endswith(MISSING)
-    for name, own in points[ordered & points["variable"].isin(joined)].groupby("group"):
-        sheet.path(own[sheet.plane].to_numpy(), looks[name][0])
-
-
-def _panels(
-    model: Model, axes: Any, ax: Axes | None, found: Map, shown: list[str], joined: list[str]
-) -> Figure:
-    if ax is not None:
-        raise DataError("`panels` makes its own axes. To fill `ax`, name one of the `variables`.")
-    if len(shown) > MOST_PANELS:
-        raise DataError(f"{len(shown)} panels are too many. Name up to {MOST_PANELS} `variables`.")
-    across = ceil(sqrt(len(shown)))
-    down, looks = ceil(len(shown) / across), looks_of(found.points["group"])
-    figure = style.new_figure(3.3 * across + 0.4, 3 * down + 0.4)
-    titles = found.points.groupby("variable")["group"].first()[shown]
-    for number, (name, title) in enumerate(zip(shown, shortened(titles, 44), strict=True), 1):
-        sheet = Sheet.of(model, axes, figure.add_subplot(down, across, number))
-        points = found.ranked(sheet.plane)
-        own = points[points["variable"] == name]
-        sheet.dots(points[sheet.plane].to_numpy(), "0.85")
-        own = own.assign(label=own["level"])
-        _draw_categories(sheet, own, looks, joined)
-        sheet.finish(keyed=False)
-        sheet.ax.set_title(title, loc="left", pad=4, **style.literal(9))
-        figure.supxlabel(sheet.ax.get_xlabel(), fontsize=9)
-        figure.supylabel(sheet.ax.get_ylabel(), fontsize=9)
-        sheet.ax.set(xlabel="", ylabel="")
-    figure.draw_without_rendering()
-    return figure
+def _paths(points: pd.DataFrame, trajectories: Any) -> list[list[int]]:
+    """The points to join. Unless an order is given, those that are neither passive nor a gap."""
+    given = (
+        trajectories if isinstance(trajectories, Mapping) else dict.fromkeys(names(trajectories))
+    )
+    paths = []
+    for name, order in given.items():
+        for variable in _named_variables(points, [name], "trajectories"):
+            part = points[points["variable"] == variable]
+            if order is None:
+                gaps = [level.endswith(MISSING) for _, level in part["key"]]
+                paths.append(part.index[(part["role"] != "passive") & ~np.array(gaps)].tolist())
+            else:
+                levels = [(variable, level) for level in names(order)]
+                paths.append(part.index[maps.matching(part, levels, "trajectories")].tolist())
+    return paths
 
 
 def correlation_circle(
-    model: Fitted, axes: tuple[int, int] = (1, 2), ax: Axes | None = None
+    model: Fitted,
+    axes: tuple[int, int] = (1, 2),
+    ax: Axes | None = None,
+    *,
+    select: Any = None,
+    color: str | None = None,
+    size: str | None = None,
+    nudge: Any = None,
+    style: str = "paper",
 ) -> Figure:
-    """The correlations of the numeric variables with two axes; in an MFA, coloured by group."""
+    """The correlations of the numeric variables with two axes; in an MFA, coloured by group.
+
+    The options are as in `categories`.
+    """
     model = model_of(model)
-    return _circle(model, _filled(maps.variable_map(model), model, "numeric variables"), axes, ax)
+    found = _filled(maps.variable_map(model), model, "numeric variables")
+    sheet = Sheet.of(model, axes, ax, style_of(style))
+    return _drawn(sheet, model, found, select, color, size, nudge)
 
 
-def partial_axes(model: Fitted, axes: tuple[int, int] = (1, 2), ax: Axes | None = None) -> Figure:
-    """The first two axes of each group's own analysis, by their correlations with an MFA's."""
+def partial_axes(
+    model: Fitted,
+    axes: tuple[int, int] = (1, 2),
+    ax: Axes | None = None,
+    *,
+    select: Any = "all",
+    nudge: Any = None,
+    style: str = "paper",
+) -> Figure:
+    """The first two axes of each group's own analysis, by their correlations with an MFA's.
+
+    They have no contributions, so a count in `select` takes the longest arrows.
+    """
     model = model_of(model)
-    return _circle(model, maps.partial_axis_map(model), axes, ax)
+    found, sheet = maps.partial_axis_map(model), Sheet.of(model, axes, ax, style_of(style))
+    return _drawn(sheet, model, found, select, None, None, nudge)
 
 
-def _circle(model: Model, found: Map, axes: Any, ax: Axes | None) -> Figure:
-    sheet = Sheet.of(model, axes, ax)
-    sheet.circle()
-    sheet.arrows(found.ranked(sheet.plane), looks_of(found.points["group"]))
-    return sheet.figure()
+def eta2(
+    model: Fitted,
+    axes: tuple[int, int] = (1, 2),
+    ax: Axes | None = None,
+    *,
+    select: Any = None,
+    color: str | None = None,
+    size: str | None = None,
+    nudge: Any = None,
+    style: str = "paper",
+) -> Figure:
+    """Each variable's link with two axes: η² if it is categorical, r² if it is numeric.
 
-
-def eta2(model: Fitted, axes: tuple[int, int] = (1, 2), ax: Axes | None = None) -> Figure:
-    """Each variable's link with two axes: η² if it is categorical, r² if it is numeric."""
+    The options are as in `categories`.
+    """
     model = model_of(model)
     found = _filled(maps.eta2_map(model), model, "categorical or numeric variables")
     measures = {"categorical": "η²", "numeric": "r²"}
     measure = " or ".join(measures[kind] for kind in found.points["group"].unique())
-    return _square(model, found, measure, axes, ax)
+    sheet = _square(Sheet.of(model, axes, ax, style_of(style)), found, measure)
+    return _drawn(sheet, model, found, select, color, size, nudge)
 
 
-def groups(model: Fitted, axes: tuple[int, int] = (1, 2), ax: Axes | None = None) -> Figure:
-    """The groups of an MFA, by their Lg coefficients with two axes."""
-    model = model_of(model)
-    return _square(model, maps.group_map(model), "Lg", axes, ax)
+def groups(
+    model: Fitted,
+    axes: tuple[int, int] = (1, 2),
+    ax: Axes | None = None,
+    *,
+    select: Any = None,
+    size: str | None = None,
+    nudge: Any = None,
+    style: str = "paper",
+) -> Figure:
+    """The groups of an MFA, by their Lg with two axes. The options are as in `categories`."""
+    found = maps.group_map(model := model_of(model))
+    sheet = _square(Sheet.of(model, axes, ax, style_of(style)), found, "Lg")
+    return _drawn(sheet, model, found, select, None, size, nudge)
 
 
-def _square(model: Model, found: Map, measure: str, axes: Any, ax: Axes | None) -> Figure:
-    sheet = Sheet.of(model, axes, ax)
-    for axis in (sheet.ax.xaxis, sheet.ax.yaxis):
-        axis.label.set_text(f"{measure} with {axis.label.get_text()}")
+def _square(sheet: Sheet, found: Map, measure: str) -> Sheet:
+    sheet.titles = [f"{measure} with {title}" for title in sheet.titles]
     # Weak links, as in most surveys, would crowd one corner of the unit square.
     top = float(np.clip(1.15 * found.points[sheet.plane].max(axis=None), 0.05, 1))
     sheet.square(-0.04 * top, 1.04 * top)
-    sheet.points(found.ranked(sheet.plane), looks_of(found.points["group"]))
-    return sheet.figure()
+    return sheet
+
+
+def _drawn(
+    sheet: Sheet, model: Model, found: Map, select: Any, color: Any, size: Any, nudge: Any
+) -> Figure:
+    if found.circle:
+        sheet.circle()
+    table = found.weighed(model, sheet.plane).assign(arrow=found.circle)
+    points = Points.of(model, table, sheet.style, color, size)
+    return sheet.figure(nudge, points.choices(select, sheet.style), partial(points.draw, sheet))
 
 
 def bootstrap(
@@ -145,53 +213,63 @@ def bootstrap(
     axes: tuple[int, int] = (1, 2),
     ax: Axes | None = None,
     *,
+    select: Any = None,
     variables: Any = None,
+    passive: bool = True,
+    color: str | None = None,
+    nudge: Any = None,
+    style: str = "paper",
 ) -> Figure:
-    """The confidence ellipses of a `factormap.bootstrap`.
+    """The confidence ellipses of a `factormap.bootstrap`. The options are as in `categories`.
 
     Parameters
     ----------
     variables : column names, optional
         Draw only these. By default, all the categories if some are active, and else the numbers.
     """
-    model, index = result.model, result.coordinates.index
-    names = pd.Series([str(name) for name, _ in index])
-    numeric = index.get_level_values(1) == ""
+    if not isinstance(result, Bootstrap):
+        raise DataError(f"`result` is that of `factormap.bootstrap`; got {type(result).__name__}.")
+    model, sheet = result.model, Sheet.of(result.model, axes, ax, style_of(style))
+    columns, numeric = model.solution.columns, result.coordinates.index.get_level_values(1) == ""
+    roles = [Role(role).name.lower() for role in columns.roles[columns.where(*SHOWN)]]
+    layer = maps.named(Naming(model), result.coordinates, roles)
+    table = maps.assembled("", model, [layer]).weighed(model, sheet.plane)
+    table["group"] = table["group"].where(~numeric, table["role"])
     shown = ~numeric if len(model.categories) else numeric
     if variables is not None:
-        shown = names.isin(_chosen(model, variables, names)).to_numpy()
+        shown = table["variable"].isin(_named_variables(table, variables, "variables")).to_numpy()
+    elif not shown.all():
+        sheet.has.notes.append(f"Without the {'numbers' if numeric[~shown][0] else 'categories'}")
     if numeric[shown].any() and not numeric[shown].all():
         raise DataError("Categories and numeric `variables` are on different scales. Choose one.")
-    sheet, own = Sheet.of(model, axes, ax), result.coordinates[shown]
-    columns = model.solution.columns
-    roles = [Role(role).name.lower() for role in columns.roles[columns.where(*SHOWN)][shown]]
-    are_numbers = numeric[shown].all()
-    points = maps.named(
-        Naming(model), own[sheet.plane], roles, roles if are_numbers else None
-    ).points
-    looks = looks_of(points["group"])
-    numbers = model.variables
-    if are_numbers and len(numbers) and np.allclose(numbers.coordinates, numbers.correlations):
+    numbers, ellipses = model.variables, result.ellipses(axes)
+    scaled = len(numbers) and np.allclose(numbers.coordinates, numbers.correlations)
+    if scaled and numeric[shown].all():
         sheet.circle()
-    sheet.points(points, looks)
-    sheet.ellipses(result.ellipses(axes)[shown], [looks[group][0] for group in points["group"]])
-    sheet.notes.append(
+    points = Points.of(model, table[shown], sheet.style, color, None, passive)
+    sheet.has.notes.append(
         f"{100 * result.level:g}% confidence ellipses, {len(result.replicates):,} replicates"
     )
-    return sheet.figure()
+
+    def draw(chosen: pd.DataFrame) -> None:
+        points.draw(sheet, chosen)
+        sheet.ellipses(ellipses.iloc[chosen.index], [points.looks[g] for g in chosen["group"]])
+
+    return sheet.figure(nudge, points.choices(select, sheet.style), draw)
 
 
-def one_axis(found: Map) -> Figure:
+def one_axis(model: Model, found: Map, select: Any, style: Style) -> Figure:
     """The points of a map, ranked along its only axis."""
-    points = ranked(found.points, "priority").head(MOST_RANKED).sort_index()
-    points = points.assign(rank=points["dim1"].rank(method="first"))
+    points = Points.of(model, found.weighed(model, ["dim1"]), style)
+    most = style.room * 2 // 3 - 5 * style.fixed  # each has a line
+    options = list(maps.choices(points.table, select, most))
+    chosen, notes, _ = next((own for own in options if len(own.points) <= most), options[-1])
     titles = {"dim1": found.axis_titles["dim1"], "rank": ""}
-    sheet = Sheet(titles, None, height=2 + 0.18 * len(points))
-    sheet.ax.set(yticks=[], xmargin=0.3, ylim=(0, len(points) + 1))
+    sheet = Sheet(titles, None, style, height=2 + 0.18 * min(len(chosen), 2 * most))
+    sheet.ax.set(yticks=[], xmargin=0.3, ylim=(0, len(chosen) + 1))
     sheet.ax.axvline(0, color="0.8", linewidth=0.6, zorder=0.5)
-    sheet.points(points, looks_of(points["group"]))
-    if len(points) < len(found.points):
-        sheet.notes.append(f"The {len(points)} most contributing of {len(found.points):,} points")
+    sheet.has.notes += notes
+    points.draw(sheet, chosen.assign(rank=chosen["dim1"].rank(method="first")))
     return sheet.figure()
 
 
@@ -201,19 +279,15 @@ def _filled(found: Map, model: Model, what: str) -> Map:
     return found
 
 
-def _chosen(model: Model, names: Any, groups: pd.Series) -> list[str]:
+def _named_variables(points: pd.DataFrame, given: Any, argument: str) -> list[str]:
     """The variables that an argument names; None names them all, and a question its items."""
-    known = groups.unique().tolist()
-    if names is None:
-        return list(known)
-    wanted = [str(name) for name in (names if pd.api.types.is_list_like(names) else [names])]
-    items = {str(name): own.items for name, own in model.plan.settings.questions.items()}
-    wanted = [
-        own
-        for name in wanted
-        for own in [item for item in map(str, items.get(name, [])) if item in known] or [name]
-    ]
-    for name in wanted:
-        if name not in known:
-            raise DataError(f"This map has no variable {name!r}. {suggestion(name, known)}")
-    return wanted
+    pairs = list(dict.fromkeys(zip(points["variable"], points["question"], strict=True)))
+    wanted = [variable for variable, _ in pairs] if given is None else []
+    for name in map(str, names(given)):
+        if not (own := [pair[0] for pair in pairs if name in pair]):
+            advice = suggestion(name, [variable for variable, _ in pairs])
+            raise DataError(f"This map has no variable {name!r} for `{argument}`. {advice}")
+        wanted += own
+    if not wanted:
+        raise DataError(f"`{argument}` names no variable.")
+    return list(dict.fromkeys(wanted))
