@@ -65,7 +65,7 @@ def test_real_tables_sentences_and_pictures(folder, suffix):
     axis = next(text for text in texts if text.startswith("Axis 1 ("))
     negative, positive = axis.split("on the negative side")
     assert ("Strong Democrat" in negative, "Strong Republican" in positive) == (True, True)
-    cluster = next(text for text in texts if text.startswith("The R&D right holds"))
+    cluster = next(text for text in texts if text.startswith("Cluster 3, “The R&D right”, holds"))
     assert f"“Père Dole” ({share:.0%}, against {(SURVEY.vote == 'Dole').mean():.0%}" in cluster
     assert not re.search(r"\bnan\b", str([texts, tables]))
 
@@ -155,7 +155,7 @@ def test_the_command_writes_a_whole_study_in_one_run(tmp_path, monkeypatch):
     texts, *_ = contents(tmp_path / "a.docx")
     axis = next(text for text in texts if text.startswith("Axis 1 ("))
     assert (texts[0], "Strong Republican" in axis.split("negative side")[0]) == ("Voters", True)
-    assert "Dole" in next(text for text in texts if text.startswith("Right holds"))
+    assert "Dole" in next(text for text in texts if text.startswith("Cluster 1, “Right”"))
     drawn = pypdf.PdfReader("rows.pdf").pages[0].extract_text()
     assert ("Axis 3" in drawn, "Dole" in drawn, (tmp_path / "scree.pdf").exists()) == (True,) * 3
 

@@ -39,7 +39,8 @@ def _parameters(name: str) -> list[str]:
     """A figure that ends in `**options` hands them on to another."""
     own = inspect.signature(FIGURES[name]).parameters
     further = _parameters("rows" if name == "clusters" else "biplot") if "options" in own else []
-    return [*own, *(other for other in further if other not in ("model", "color"))]
+    taken = ("model", "color") if name == "clusters" else ()
+    return [*own, *(other for other in further if other not in taken)]
 
 
 def drawn(name: str, given: dict[str, Any]) -> Any:

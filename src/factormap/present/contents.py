@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
+from itertools import chain, repeat
 from typing import Any
 
 import pandas as pd
@@ -133,7 +134,13 @@ class Study:
             caption = f"{what}, on axes {plane[0]} and {plane[1]}"
             return Picture(caption, name, (model, *data), {"axes": plane, **options})
 
-        chosen = partial(picture, select=self.select)
+        # A list of points is for the first map, which alone may have them all.
+        rule = None if isinstance(self.select, list | tuple) else self.select
+        selects = chain([self.select], repeat(rule))
+
+        def chosen(*arguments: Any, **options: Any) -> Picture:
+            return picture(*arguments, **options, select=next(selects))
+
         joint = "columns" in model.maps or len(model.explanatory_variables)
         if joint and self.X is not None:
             yield chosen("The rows and the columns", "biplot", self.X, **rows)
@@ -144,7 +151,7 @@ class Study:
         if others and len(model.categories) > CROWDED:
             yield chosen("The active categories", "categories", variables=active)
             yield picture("The supplementary categories", "categories", variables=others)
-        elif active or others:
+        elif active or len(model.supplementary_categories) > 2:
             yield (chosen if active else picture)("The categories", "categories")
         if "groups" in model.maps:
             yield picture("The groups of variables", "groups")
@@ -210,7 +217,7 @@ class Study:
         share = clusters.inertia["between"] / clusters.inertia["total"]
         lead = f"The {clusters.n_clusters} clusters hold {share:.1%} of the variance of their axes."
         texts = [
-            prose.of_cluster(self.naming, self.tables, own) for own in clusters.titles.values()
+            prose.of_cluster(self.naming, self.tables, *own) for own in clusters.titles.items()
         ]
         return [Section("Clusters", [lead, *texts], blocks)]
 

@@ -187,8 +187,9 @@ def listed(
             continue
         usual = style or _place if column.dtype.kind in "iuf" else str
         heading, own = COLUMNS.get(measure, (axis_title(measure), usual))
-        if own is _place and measure != "cos2" and column.abs().max() < 0.1:
-            own = number
+        if own is _place and measure != "cos2":  # one form on all the axes
+            largest = frame[measure].abs().max(axis=None)
+            own = number if largest < 0.01 else fixed if largest < 0.1 else own
         values = column.tolist()
         cells = ["" if pd.isna(value) else own(value) for value in values]
         if measure in LEVELS and naming:

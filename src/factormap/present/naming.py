@@ -70,7 +70,7 @@ class Naming:
         if not level or (name in self._items and self.full(name, level) == ANSWERS[1]):
             return self.short(name)
         text = self.short(name, level)
-        if self._uses[text] <= 1 and _telling(text):
+        if self._uses[text] <= 1 + (text == self.short(name)) and _telling(text):
             return text
         if "…" in text:  # beside its variable, the first few words are enough
             text = self._brief_levels.get((name, level), text)

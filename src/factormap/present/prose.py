@@ -155,10 +155,11 @@ def _traits(table: pd.DataFrame | None, title: str, sign: str) -> pd.DataFrame:
     return own.sort_values(("v_test", title), key=abs, ascending=False, kind="stable")
 
 
-def of_cluster(naming: Naming, tables: dict[str, pd.DataFrame], title: str) -> str:
+def of_cluster(naming: Naming, tables: dict[str, pd.DataFrame], k: int, title: str) -> str:
     """What a cluster gathers."""
     rows, share = tables["clusters"].loc[title, ["rows", "share"]]
-    sentences = [f"{title} holds {plural(int(rows), 'row')} ({share:.0%})."]
+    subject = title if title == f"Cluster {k}" else f"Cluster {k}, “{title}”,"
+    sentences = [f"{subject} holds {plural(int(rows), 'row')} ({share:.0%})."]
     if len(own := _traits(tables.get("cluster_categories"), title, "+")[:MOST_NAMED]):
         values = own["percentage"]
         texts = [

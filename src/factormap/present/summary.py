@@ -131,8 +131,9 @@ def _labels(index: pd.Index, naming: Naming) -> list[tuple[object, ...]]:
 def _clusters(clusters: Clustering) -> Table:
     centres = clusters.centers.iloc[:, :MOST_ACROSS]
     table = _table("Clusters", None, ["cluster"], ["rows", "share", *centres.columns])
-    for number, rows, share in clusters.sizes.itertuples():
-        table.add_row(str(number), f"{rows:,}", f"{share:.1%}", *map(short, centres.loc[number]))
+    for number, rows, share in clusters.sizes[["rows", "share"]].itertuples():
+        name = f"{number} {clusters.names.get(number, '')}".strip()
+        table.add_row(Text(name), f"{rows:,}", f"{share:.1%}", *map(short, centres.loc[number]))
     return table
 
 

@@ -11,7 +11,7 @@ from factormap.cluster.clustering import Classified, Clustering, clustering_of
 from factormap.core.batch import Array
 from factormap.interpret.axes import contribution_table, describe_axes
 from factormap.interpret.significance import normal_p
-from factormap.model.cloud import Cloud
+from factormap.model.cloud import Cloud, Tables
 from factormap.model.model import Fitted, Model, model_of
 from factormap.model.roles import Role
 from factormap.model.tables import category_index, mean_points, on_axes, ratio
@@ -31,6 +31,13 @@ MEASURES = {
 }
 
 Found = Iterator[tuple[str, pd.DataFrame]]
+
+
+class ByName(dict[str, pd.DataFrame]):
+    """A dictionary that a notebook shows as its tables."""
+
+    def _repr_html_(self) -> str:
+        return Tables("Tables", **self)._repr_html_()
 
 
 def tables(
@@ -67,7 +74,7 @@ def tables(
         found += _of_rows(model, X, sample_weight)
     if clusters is not None:
         found += _of_clusters(clustering_of(clusters, model), X, sample_weight, model.n_components)
-    return {name: table for name, table in found if len(table)}
+    return ByName((name, table) for name, table in found if len(table))
 
 
 def _side_by_side(measures: dict[str, pd.DataFrame | pd.Series], across: str) -> pd.DataFrame:

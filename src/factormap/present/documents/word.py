@@ -18,7 +18,7 @@ from factormap.present.documents import office
 from factormap.present.documents.office import printable
 from factormap.present.listing import Line, Listing
 
-WIDTH, HEIGHT = 16.0, 17.0
+WIDTH, HEIGHT = 16.0, 16.0
 """The most room that a figure takes, in cm."""
 CHARACTER = 88
 """The width of a digit in a table, in twentieths of a point."""
