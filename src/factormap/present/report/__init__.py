@@ -1,31 +1,27 @@
-"""An analysis as one interactive HTML file that works offline."""
+"""A study as one interactive HTML file that works offline."""
 
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
-from factormap.cluster.clustering import Clustering
 from factormap.files.output import REPORT, Drafts
-from factormap.model.model import Model
 from factormap.present import prose
-from factormap.present.contents import Study
-from factormap.present.maps import PALETTE
-from factormap.present.report import figures, listings
-from factormap.present.report.rows import MOST_AXES, shown_rows
+from factormap.present.contents import Picture, Study
+from factormap.present.listing import Column, Listing
+from factormap.present.report import figures
+from factormap.present.report.listings import Extra
+from factormap.present.report.sections import Page
+
+PRINTED_COLUMNS = 10
+"""A table that has more is printed in parts."""
 
 
 def write(study: Study, path: Path, drafts: Drafts, style: str | None) -> None:
-    model, X, weights, clusters = study.model, study.X, study.sample_weight, study.clusters
-    page = _page(model, X, weights, study.supplementary, clusters, study.title)
-    drafts.of(path, REPORT).write_bytes(page.encode(errors="replace"))
-
-
-def _page(
-    model: Model, X: Any, weights: Any, others: Any, clusters: Clustering | None, title: str | None
-) -> str:
-    rows = shown_rows(model, X, weights, others, clusters)
+    page = Page.of(study)
     templates = Environment(
         loader=PackageLoader(__name__, "page"),
         autoescape=True,
@@ -33,26 +29,37 @@ def _page(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return templates.get_template("page.html").render(
-        title=model.method.title if title is None else title,
-        headline=model.headline,
-        notes=model.notes + (clusters.notes if clusters else []),
-        kept=model.n_components,
-        most_axes=MOST_AXES,
-        variables=listings.variables(model),
-        parts=listings.parts(model),
-        headings=listings.headings(model),
-        eigenvalues=listings.eigenvalues(model),
-        axes=listings.axes(model, rows),
-        tables=listings.points(model, rows),
-        groups=listings.groups(model),
-        clusters=clusters and listings.clusters(model, clusters, X, weights, rows.named),
-        statement=prose.statement(model, clusters),
-        settings=prose.settings(model),
+    templates.filters |= {"ranks": _ranks, "spans": _spans}
+    templates.tests |= {
+        "picture": lambda block: isinstance(block, Picture),
+        "extra": lambda block: isinstance(block, Extra),
+    }
+    text = templates.get_template("page.html").render(
+        title=study.title,
+        headline=study.model.headline,
+        sections=page.sections,
+        settings=prose.settings(study.model),
         data={
-            "palette": PALETTE,
-            "scree": figures.scree(model),
-            "maps": figures.all_maps(model, rows),
+            "style": figures.style(style, page.drawn, study.clusters),
+            "plane": study.plane,
+            "charts": figures.charts(study),
+            "maps": page.drawn,
         },
         plotly=get_plotlyjs(),
     )
+    drafts.of(path, REPORT).write_bytes(text.encode(errors="replace"))
+
+
+def _ranks(column: Column) -> str:
+    """What a column sorts by, since its cells are rounded. An empty cell has 0."""
+    ranks = pd.Series(column.values, dtype=float).rank(method="dense").fillna(0)
+    return " ".join(map(str, ranks.astype(int).tolist()))
+
+
+def _spans(listing: Listing) -> list[dict[str, Any]]:
+    """The columns under each upper heading, with the part of the table that they are printed in."""
+    return [
+        {"part": number, "heading": heading, "columns": list(columns)}
+        for number, part in enumerate(listing.parts(PRINTED_COLUMNS))
+        for heading, columns in groupby(part.columns, lambda own: own.group)
+    ]

@@ -205,7 +205,8 @@ def shown_rows(
     masses = frame["mass"].to_numpy() / solution.margins.sample.weight
     labels = None
     if clusters:
-        labels = pd.Categorical(frame["cluster"]).rename_categories("Cluster {}".format)
+        titles = clusters.titles
+        labels = pd.Categorical(frame["cluster"].map(titles), list(titles.values()))
     return ShownRows(
         cloud=tables.rows(solution, frame.filter(like="value").to_numpy(), index, masses),
         masses=masses,

@@ -1,80 +1,62 @@
-// Points, arrows and labels as Plotly traces. Nothing here needs WebGL.
+// Frames, lines, ellipses and large clouds for Plotly. Nothing here needs WebGL.
 
-const MARGIN = { l: 52, r: 8, t: 30, b: 46 };
-const MOST_MARKS = 3000, MOST_ARROWS = 200;
-const SYMBOLS = [["circle", "●"], ["square", "■"], ["diamond", "◆"], ["triangle-up", "▲"], ["triangle-down", "▼"]];
-const RAMP = [[68, 1, 84], [59, 82, 139], [33, 145, 140], [94, 190, 98], [214, 184, 24]];
-const AXIS = { gridcolor: "#eef1f4", zerolinecolor: "#98a2ad", linecolor: "#c9d0d8", mirror: true };
+const MARGIN = { l: 4.6 * FONT.size, r: 8, t: 30, b: 3.9 * FONT.size };
+const AXIS = { gridcolor: GRID, zerolinecolor: RULE, linecolor: RULE, mirror: true };
 
 // Plotly reads tags in any text. It reads %{…} only in templates, which never get users' text.
 const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 const wrapped = (text) => linesOf(text, 36).map(plain).join("<br>");
 
-function ramp(share) {
-  const at = share * (RAMP.length - 1), low = Math.min(Math.floor(at), RAMP.length - 2);
-  return `rgb(${RAMP[low].map((c, k) => Math.round(c + (at - low) * (RAMP[low + 1][k] - c)))})`;
+// The range that holds some values and the origin, with room for labels.
+function extentOf(values) {
+  const low = values.reduce((a, b) => Math.min(a, b), 0), high = values.reduce((a, b) => Math.max(a, b), 0);
+  const spare = 0.07 * (high - low) || 1;
+  return [low - spare, high + spare];
 }
 
-// A colour and a shape for each level. Rows are too small for shapes alone to tell many apart.
-function stylesOf({ levels, ordered }, palette, small) {
-  const graded = ordered || (small && levels.length > palette.length);
-  const last = Math.max(levels.length - 1 - levels.includes("(missing)"), 1);
-  return levels.map((level, k) => {
-    const [symbol, glyph] = SYMBOLS[graded ? 0 : k % SYMBOLS.length];
-    const colour = graded ? ramp(Math.min(k / last, 1)) : palette[k % palette.length];
-    return { colour: level === "(missing)" ? "#9aa3ad" : colour, symbol, glyph };
+// Two ranges, with one of them widened so that a frame has one scale on both.
+function equalised(ranges, sizes) {
+  const unit = Math.max(...ranges.map(([low, high], k) => (high - low) / sizes[k]));
+  return ranges.map(([low, high], k) => [-1, 1].map((sign) => (low + high + sign * unit * sizes[k]) / 2));
+}
+
+function polylines(paths, line) {
+  const along = (k) => paths.flatMap((path) => [...path.map((place) => place[k]), null]);
+  return { x: along(0), y: along(1), mode: "lines", line, hoverinfo: "skip" };
+}
+
+// The concentration ellipse, at two standard deviations.
+function ellipse([x, y], xx, yy, xy) {
+  const a = Math.sqrt(xx), b = a ? xy / a : 0, c = Math.sqrt(Math.max(yy - b * b, 0));
+  return Array.from({ length: 73 }, (_, k) => {
+    const [u, v] = [Math.cos, Math.sin].map((along) => 2 * along((k * Math.PI) / 36));
+    return [x + a * u, y + b * u + c * v];
   });
-}
-
-// The ranges that hold the points and the origin, with one scale on both axes if `equal`.
-function framing(x, y, width, height, equal) {
-  const [across, up] = [x, y].map((values) => {
-    const low = values.reduce((a, b) => Math.min(a, b), 0);
-    const high = values.reduce((a, b) => Math.max(a, b), 0);
-    return { middle: (low + high) / 2, half: 0.57 * (high - low) || 1 };
-  });
-  if (equal) {
-    const unit = Math.max(across.half / width, up.half / height);
-    [across.half, up.half] = [unit * width, unit * height];
-  }
-  return [across, up].map(({ middle, half }) => [middle - half, middle + half]);
-}
-
-function segments(pairs, color, width) {
-  const along = (k) => pairs.flatMap(([from, to]) => [from[k], to[k], null]);
-  return { x: along(0), y: along(1), mode: "lines", line: { color, width }, hoverinfo: "skip" };
 }
 
 // SVG is too slow for a large cloud, so it is painted, and laid under the axes as an image.
-function painted(points, colourOf, [across, up], width, height) {
-  const canvas = document.createElement("canvas"), scale = Math.max(devicePixelRatio, 1);
+function painted(points, [across, up], width, height) {
+  const canvas = document.createElement("canvas"), scale = Math.max(devicePixelRatio, 2);
   [canvas.width, canvas.height] = [width * scale, height * scale];
-  const brush = canvas.getContext("2d"), size = points.length > 20000 ? 1.6 : 2.6;
-  brush.scale(scale, scale);
-  brush.globalAlpha = 0.55;
-  for (const point of points) {
-    brush.fillStyle = colourOf(point);
-    brush.fillRect(point.x - size / 2, point.y - size / 2, size, size);
+  const brush = canvas.getContext("2d", { willReadFrequently: true }), dense = points.length > 20000;
+  const { solid = [], hollow = [] } = Object.groupBy(points, ({ role }) => (role === "supplementary" ? "hollow" : "solid"));
+  const move = ({ x, y }, size) => brush.setTransform((scale * size) / 10, 0, 0, (scale * size) / 10, scale * x, scale * y);
+  brush.globalAlpha = 0.6;
+  for (const point of solid) {
+    move(point, dense ? 1.6 : 4);
+    brush.fillStyle = point.look.colour;
+    if (dense) brush.fillRect(-5, -5, 10, 10);
+    else brush.fill(point.look.path);
+  }
+  Object.assign(brush, { globalAlpha: 1, fillStyle: "white", lineWidth: 2 });
+  for (const point of hollow) {
+    move(point, hollow.length > 1000 ? 4 : 7);
+    brush.strokeStyle = point.look.colour;
+    brush.fill(point.look.path);
+    brush.stroke(point.look.path);
   }
   return {
     source: canvas.toDataURL(), xref: "x", yref: "y", x: across[0], y: up[1], sizing: "stretch",
-    sizex: across[1] - across[0], sizey: up[1] - up[0], layer: "above",
+    sizex: across[1] - across[0], sizey: up[1] - up[0], layer: "below",
   };
-}
-
-function configuration(buttons) {
-  return {
-    displaylogo: false, displayModeBar: buttons.length > 0, modeBarButtons: [buttons],
-    typesetMath: false, doubleClick: false, showTips: false, toImageButtonOptions: { scale: 3 },
-  };
-}
-
-// Calls `draw` now, and whenever the element's width changes.
-function onWidth(element, draw) {
-  let known = 0;
-  new ResizeObserver(() => {
-    const width = element.clientWidth;
-    if (width && width !== known) requestAnimationFrame(() => draw(width));
-    known = width;
-  }).observe(element);
 }

@@ -27,5 +27,5 @@ search.addEventListener("input", () => {
   for (const details of unfolded) details.open = false;
   unfolded = asked ? kept.map((row) => row.closest("details:not([open])")).filter(Boolean) : [];
   for (const details of unfolded) details.open = true;
-  document.getElementById("found").textContent = asked && `Lines found: ${kept.length.toLocaleString("en")}`;
+  document.getElementById("found").textContent = asked && `Lines that match “${asked}”: ${kept.length.toLocaleString("en")}`;
 });
