@@ -1,5 +1,6 @@
 """What the report's file holds, and what it must not."""
 
+import html
 import json
 import re
 from base64 import b64decode
@@ -12,6 +13,8 @@ import pytest
 from support import measurements, survey, weights
 
 import factormap as fm
+from factormap.present.documents import study_of
+from factormap.present.listing import Listing
 from factormap.present.report import rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::factormap.DataWarning")
@@ -57,7 +60,7 @@ def test_every_method_with_weights_and_clusters(method, write):
     assert page.colouring("Cluster").tolist() == [f"Cluster {k}" for k in clusters.labels_[order]]
     assert (page.colouring("region") == table["region"].fillna("(missing)").iloc[order]).all()
     assert "3 clusters by Ward" in page.text
-    assert "Rows nearest the centre" in page.text
+    assert "Rows nearest the centres" in page.text
     assert ('id="groups"' in page.text) == (method.name == "MFA")
 
 
@@ -129,7 +132,7 @@ def test_ca_of_two_categorical_columns(write):
     page = write(model, table, sample_weight=given, clusters=clusters)
     levels = [*table["education"].cat.categories, *table["party"].cat.categories]
     assert page.maps["Rows and columns"]["labels"] == levels
-    assert "Rows, positive side" in page.text
+    assert "Contributions of the rows to axis 1" in page.text
 
 
 def test_variable_labels_of_an_spss_file(write, tmp_path):
@@ -162,7 +165,7 @@ def test_100_000_rows_fit_whole_in_8_megabytes(write, tmp_path):
 
 
 def test_refusals_leave_files_as_they_were(tmp_path):
-    table, target = measurements(), tmp_path / "table.html"
+    table, target, new = measurements(), tmp_path / "table.html", tmp_path / "new.html"
     table.to_csv(target, index=False)
     model, before = fm.PCA().fit(table), target.read_bytes()
     others = fm.HCPC(model.flipped("dim1")).fit(table)
@@ -171,10 +174,10 @@ def test_refusals_leave_files_as_they_were(tmp_path):
         ("would overwrite the input", (model, fm.scan(target), target), {}),
         ("ends in .html", (model, table, tmp_path / "table.csv"), {}),
         ("folder does not exist", (model, table, tmp_path / "no" / "r.html"), {}),
-        ("rows that were fitted", (model, table[:50], tmp_path / "new.html"), {}),
-        ("must be a PCA", (others, table, target), {}),
-        ("takes a fitted HCPC", (model, table, target), {"clusters": 3}),
-        ("other axes", (model, table, target), {"clusters": others}),
+        ("rows that were fitted", (model, table[:50], new), {}),
+        ("must be a PCA", (others, table, new), {}),
+        ("takes a fitted HCPC", (model, table, new), {"clusters": 3}),
+        ("other axes", (model, table, new), {"clusters": others}),
     ]:
         with pytest.raises(fm.DataError, match=message):
             fm.report(*arguments, **options)
@@ -186,3 +189,59 @@ def test_a_number_with_few_values_colours_by_each(write):
     table = measurements().assign(member=[True, False, False, False] * 50)
     colours = write(fm.PCA().fit(table), table).colouring("member")
     assert pd.Series(colours).value_counts().to_dict() == {"0": 150, "1": 50}
+
+
+def test_the_page_says_what_the_other_documents_say(write):
+    table = survey().join(measurements())
+    model = fm.FAMD(supplementary=["q0", "x0"]).fit(table)
+    clusters = fm.HCPC(model, 3).fit(table).named({1: "The first"})
+    page = write(model, table, clusters=clusters, n_axes=2)
+    text = html.unescape(page.text)
+    for section in study_of(model, table, clusters, None, None, 2, None).sections:
+        titles = [own.title for own in section.blocks if isinstance(own, Listing)]
+        assert all(own in text for own in [f"<h2>{section.title}<", *section.paragraphs, *titles])
+    assert "<h2>Axis 3" not in text
+    assert set(page.colouring("Cluster")) == {"The first", "Cluster 2", "Cluster 3"}
+
+
+def test_a_lone_point_makes_no_map(write):
+    table = survey().join(measurements())
+    for numbers in ["x0"], ["x0", "x1"]:
+        page = write(fm.MCA(active=list(survey()), supplementary=numbers).fit(table), table)
+        assert ("Correlation circle" in page.maps) == (len(numbers) > 1)
+        assert "Supplementary variables" in page.text
+
+
+def test_a_plane_past_the_tenth_axis(write):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 14)))
+    model = fm.PCA(13).fit(table)
+    page = write(model, table, axes=(12, 2))
+    assert [axis["number"] for axis in page.maps["Rows"]["axes"]] == [*range(1, 10), 12]
+    expected = np.sort(model.transform(table)["dim12"])
+    np.testing.assert_allclose(np.sort(page.coordinates()[:, -1]), expected, atol=1e-5)
+
+
+def test_the_rows_and_the_columns_of_a_ca_each_have_their_own_mean_contribution(write):
+    table = pd.DataFrame(np.random.default_rng(0).integers(1, 60, (14, 5)), columns=list("abcde"))
+    model = fm.CA().fit(table[:12])
+    page = write(model, table[:12], supplementary=table[12:].set_axis(["one", "two"]))
+    rows = model.rows(table[:12]).contributions
+    expected = np.vstack([model.columns_.contributions > 1 / 5, rows > 1 / 12, np.zeros((2, 4))])
+    found = [unpacked(own) for own in page.maps["Rows and columns"]["contributing"]]
+    np.testing.assert_array_equal(np.transpose(found), expected)
+    assert re.search(r"<summary>Supplementary rows.*?<th>one</th>.*?<th>two</th>", page.text, re.S)
+
+
+@pytest.mark.parametrize(
+    ("select", "message"),
+    [("q9", "not on this map"), (0, "select"), (2.5, "select"), ([], "no point")],
+)
+def test_a_bad_selection_is_refused(select, message, write):
+    with pytest.raises(fm.DataError, match=message):
+        write(fm.MCA().fit(survey()), survey(), select=select)
+
+
+def test_the_settings_name_no_row(write):
+    table = survey().set_axis([f"key{i}" for i in range(200)])
+    model = fm.MCA(supplementary_rows=["key3"], ignore_rows=["key4"]).fit(table)
+    assert not re.search(r"key\d", write(model, table).text)

@@ -16,5 +16,5 @@ def colour(number: int, grey: bool = False) -> str:
     if number < len(COLOURS):
         return COLOURS[number]
     hue = number * GOLDEN % 1  # each falls in the widest gap left
-    parts = hls_to_rgb(hue, (0.27, 0.45)[number % 2], 0.7)
+    parts = hls_to_rgb(hue, (0.25, 0.38)[number % 2], 0.7)
     return "#" + bytes(round(255 * part) for part in parts).hex()

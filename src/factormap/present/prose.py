@@ -19,10 +19,11 @@ MOST_NAMED = 4
 NOTABLE, LINKED = 0.5, 0.3
 """From this scaled deviation, and from this correlation, a supplementary variable is mentioned."""
 
-# The table of variables gives the roles, and `ignore` would name columns that were not used.
+# The table of variables gives the roles. `ignore` would name columns that were not used, and a
+# selection of rows might name people.
 ROLE_ARGUMENTS = {
     *("active", "supplementary", "explanatory", "given", "ignore", "groups"),
-    *("categorical", "numeric", "codebook"),
+    *("categorical", "numeric", "codebook", "ignore_rows", "supplementary_rows"),
 }
 
 

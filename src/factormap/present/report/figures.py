@@ -210,7 +210,9 @@ def _labelled(weighed: _Weighed, axes: list[str]) -> Figure:
         "details": points["detail"].tolist(),
         "inertias": _on_axes(own.inertias, axes),
         "contributing": [_packed(above.astype("i1")) for above in weighed.contributing.T],
-        "colourings": [_colouring(weighed.layout.grouped_by, pd.Categorical(names, names.unique()))],
+        "colourings": [
+            _colouring(weighed.layout.grouped_by, pd.Categorical(names, names.unique()))
+        ],
     }
 
 

@@ -14,7 +14,9 @@ from factormap.present.naming import Naming
 from factormap.present.report.rows import MOST_AXES, ShownRows
 
 MOST_TELLING, SIGNIFICANT = 12, 0.05
-LINKED = "Those at p < 0.05, the strongest first. For the variables that made the axes, p only ranks."
+LINKED = (
+    "Those at p < 0.05, the strongest first. For the variables that made the axes, p only ranks."
+)
 
 
 class Extra(Listing):
@@ -56,7 +58,9 @@ def rows(shown: ShownRows, n_axes: int, active: bool) -> dict[str, pd.DataFrame]
     """The supplementary rows, and if asked the active ones, in the form of `tables`."""
     cloud = shown.cloud
     measures = {"coordinate": cloud.coordinates, "contribution": cloud.contributions}
-    measures = {name: own.iloc[:, :n_axes] for name, own in (measures | {"cos2": cloud.cos2}).items()}
+    measures = {
+        name: own.iloc[:, :n_axes] for name, own in (measures | {"cos2": cloud.cos2}).items()
+    }
     table = pd.concat(measures, axis=1, names=["measure", "axis"])
     found = {"supplementary_rows": table.loc[shown.masses == 0, ["coordinate", "cos2"]]}
     found |= {"rows": table[shown.masses > 0]} if active else {}
@@ -91,7 +95,9 @@ def links(model: Model, naming: Naming, n_axes: int) -> Iterator[list[Extra]]:
     for number, axis in enumerate(model.solution.dimensions[:n_axes], 1):
         found = []
         for (what, by), table in kinds.items():
-            own = table[(table.index.get_level_values(0) == axis) & (table["p_value"] < SIGNIFICANT)]
+            own = table[
+                (table.index.get_level_values(0) == axis) & (table["p_value"] < SIGNIFICANT)
+            ]
             own = own.droplevel(0).sort_values(by, key=abs, ascending=False, kind="stable")
             title = f"{what} linked to axis {number}"
             title += f" (top {MOST_TELLING} of {len(own):,})" * (len(own) > MOST_TELLING)

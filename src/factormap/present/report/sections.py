@@ -41,7 +41,9 @@ class Page(Study):
         }
 
     def _pictures(self, titles: Iterable[str]) -> list[Listing | Picture]:
-        return [Picture(own["title"], "map", (own,)) for own in self.drawn if own["title"] in titles]
+        return [
+            Picture(own["title"], "map", (own,)) for own in self.drawn if own["title"] in titles
+        ]
 
     @property
     def method(self) -> Section:

@@ -29,7 +29,7 @@ class Dendrogram extends Figure {
     });
     traces.push(polylines([ends.map((x) => [x, level])], { color: INK, dash: "dash", width: 1 }));
     const layout = {
-      height: 260 + 10 * FONT.size, margin: { ...MARGIN, l: 5.5 * FONT.size },
+      height: 260 + 10 * FONT.size,
       xaxis: { ...FIXED, range: ends, showgrid: false, zeroline: false, tickangle: 0, tickvals: Object.values(middles), ticktext: numbers, title: { text: title } },
       yaxis: { ...FIXED, rangemode: "tozero", title: { text: "Inertia between the two branches" } },
     };

@@ -1,6 +1,6 @@
 // Frames, lines, ellipses and large clouds for Plotly. Nothing here needs WebGL.
 
-const MARGIN = { l: 4.6 * FONT.size, r: 8, t: 30, b: 3.9 * FONT.size };
+const MARGIN = { l: 5.2 * FONT.size, r: 8, t: 30, b: 3.9 * FONT.size };
 const AXIS = { gridcolor: GRID, zerolinecolor: RULE, linecolor: RULE, mirror: true };
 
 // Plotly reads tags in any text. It reads %{…} only in templates, which never get users' text.

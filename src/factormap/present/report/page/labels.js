@@ -1,9 +1,9 @@
 // Label placement, in pixels. Each label takes the nearest spot where it can only be read as its
 // own point's: beside it, or at the end of a leader that touches no other label, mark or leader.
 
-const MOST_TRIED = 250, MOST_OBSTACLES = 500, MOST_CHARACTERS = 26, ROUNDS = 4;
+const MOST_TRIED = 250, MOST_OBSTACLES = 500, MOST_CHARACTERS = 30, ROUNDS = 12;
 const LINE = 1.3 * FONT.size, BESIDE = 3, CLEAR = 3;
-const GAPS = [BESIDE, 12, 20, 30, 42, 56, 72, 92];
+const GAPS = [BESIDE, 12, 20, 30, 42, 56, 72, 92, 116, 144];
 const DIRECTIONS = [0, 8, 12, 4, 14, 10, 2, 6, 15, 9, 1, 7, 13, 11, 3, 5].map((sixteenths) =>
   [Math.cos, Math.sin].map((along) => +along((sixteenths * Math.PI) / 8).toFixed(3)),
 );
@@ -26,13 +26,13 @@ function folded(label) {
 
 // Boxes are given by their centres, and half their widths and heights. So are marks.
 const overlap = (a, b, gap = 0) => Math.abs(a.x - b.x) < a.w + b.w + gap && Math.abs(a.y - b.y) < a.h + b.h + gap;
-const side = (from, to, { x, y }) => (to.x - from.x) * (y - from.y) - (to.y - from.y) * (x - from.x);
-const crosses = ([a, b], [c, d]) => side(a, b, c) * side(a, b, d) < 0 && side(c, d, a) * side(c, d, b) < 0;
+const turn = (from, to, { x, y }) => (to.x - from.x) * (y - from.y) - (to.y - from.y) * (x - from.x);
+const crosses = ([a, b], [c, d]) => turn(a, b, c) * turn(a, b, d) < 0 && turn(c, d, a) * turn(c, d, b) < 0;
 
 function touches([from, to], box, gap) {
   const w = Math.abs(to.x - from.x) / 2, h = Math.abs(to.y - from.y) / 2;
   if (!overlap({ x: (from.x + to.x) / 2, y: (from.y + to.y) / 2, w, h }, box, gap)) return false;
-  return Math.abs(side(from, to, box)) < 2 * (h * (box.w + gap) + w * (box.h + gap));
+  return Math.abs(turn(from, to, box)) < 2 * (h * (box.w + gap) + w * (box.h + gap));
 }
 
 // The spots for a point's label that the marks and the frame leave free, the nearest first.
@@ -52,7 +52,7 @@ function* spotsOf(point, marks, { width, height, origin }) {
       if (box.x < w || box.x + w > width || box.y < h || box.y + h > height || overlap(box, point)) continue;
       const leader = gap > BESIDE ? [point, edge] : null;
       if (near.some((mark) => overlap(box, mark, leader ? 1 : BESIDE + 2))) continue;
-      if (!leader || !apart.some((mark) => touches(leader, mark, 0.5))) yield { ...box, leader, lines, point };
+      if (!leader || !apart.some((mark) => touches(leader, mark, -0.5))) yield { ...box, leader, lines, point, side: Math.trunc(across) };
     }
   }
 }

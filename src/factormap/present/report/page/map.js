@@ -149,9 +149,11 @@ class FactorMap extends Figure {
 
   labels(placed) {
     const leaders = placed.filter(({ leader }) => leader).map(({ leader }) => leader.map((end) => this.units(end)));
-    const centres = placed.map((spot) => this.units(spot));
+    // Lines are flush on the side of their point.
+    const anchors = placed.map(({ x, y, w, side }) => this.units({ x: x - side * (w - 1.5), y }));
     const text = {
-      mode: "text", hoverinfo: "skip", x: centres.map(([x]) => x), y: centres.map(([, y]) => y),
+      mode: "text", hoverinfo: "skip", x: anchors.map(([x]) => x), y: anchors.map(([, y]) => y),
+      textposition: placed.map(({ side }) => `middle ${["left", "center", "right"][side + 1]}`),
       text: placed.map(({ lines, point }) => lines.map((line) => (point.bold ? `<b>${plain(line)}</b>` : plain(line))).join("<br>")),
       textfont: { color: placed.map(({ point }) => (STYLE.grey || point.role === "mean" ? INK : point.look.colour)) },
     };

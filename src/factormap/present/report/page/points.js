@@ -9,7 +9,7 @@ class PointMap extends FactorMap {
     const { select } = map, counts = new Set([10, 20, 50].filter((count) => count < map.count));
     if (typeof select === "number") counts.add(select);
     this.selections = [
-      ["As fit", null], ["All", "all"],
+      ["Automatic", null], ["All", "all"],
       ...(select === "contributing" || this.contributing.some((own) => own.includes(1)) ? [["Contributing", "contributing"]] : []),
       ...[...counts].sort((a, b) => a - b).map((count) => [`Top ${count}`, count]),
       ...(Array.isArray(select) ? [["Chosen", select]] : []),
@@ -51,9 +51,10 @@ class PointMap extends FactorMap {
     const kept = this.inView(colouring, looks).filter(({ i }) => !sought || sought[i]);
     const ranked = this.ranked(kept, (axis, i) => this.inertias[axis][i]);
     for (const point of ranked) point.contributing = plane.some((axis) => this.contributing[axis][point.i]);
-    // What is asked for by name is shown whole, whatever the selection.
+    // What is asked for by name is shown whole, whatever the selection, unless it is a crowd.
     const alone = this.hidden.size > 0 && this.hidden.size === this.used.length - 1;
-    const select = sought || alone ? "all" : this.selections[this.control("select").selectedIndex][1];
+    const whole = (sought || alone) && ranked.length <= STYLE.room;
+    const select = whole ? "all" : this.selections[this.control("select").selectedIndex][1];
     const { chosen: points, placed, notes } = this.chosen(ranked, select);
     const named = this.control("labels").checked, crowded = points.length > MOST_MARKS;
     return this.composed({
