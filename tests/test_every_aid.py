@@ -546,6 +546,7 @@ def report(kind):
     roles = np.frombuffer(base64.b64decode(maps["Rows"]["roles"]["codes"]["bytes"]), "i1")
     assert np.count_nonzero(roles) == kind.shown_rows.sum() - len(kind.table)
     assert not maps["Rows"]["note"]
+    assert all(own["count"] > 1 for own in maps.values())
     assert not re.search(r"\bnan\b", text)
     assert_tells_inertia(text, kind)
 

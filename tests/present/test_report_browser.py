@@ -56,7 +56,7 @@ def show(browser, tmp_path):
         fm.report(model, table, path, **options)
         page.set_viewport_size({"width": width, "height": 900})
         page.goto(path.as_uri())
-        expect(page.locator(".plot:not(:has(.point))")).to_have_count(0)
+        expect(page.locator(".plot:not(:has(.trace))")).to_have_count(0)
         return page
 
     yield opened
@@ -358,7 +358,7 @@ def test_a_painted_cloud_is_printed(show):
 
 
 def test_a_saved_picture_stands_alone(demo, show):
-    page = show(*demo, title="Élection de 1996", axes=(1, 3))
+    page = show(*demo, title="Élection de 1996", axes=(1, 3), select="all")
     page.evaluate("""() => {
         const brush = CanvasRenderingContext2D.prototype, write = brush.fillText;
         window.written = [];

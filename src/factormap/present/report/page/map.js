@@ -73,12 +73,15 @@ class FactorMap extends Figure {
   frame(further) {
     const { flat, content: { count, circle } } = this;
     this.width = this.outerWidth - MARGIN.l - MARGIN.r;
-    this.height = flat ? Math.min(120 + 1.7 * FONT.size * count, 480) : Math.min(1.3 * this.width, 680);
     [this.x, this.y] = this.plane.map((axis) => this.coordinates[axis]);
     this.y ??= this.x.map((_, i) => count - i); // with one axis, each point has its own line
     const whole = [this.x, this.y].map((values, k) =>
       extentOf(circle && !flat ? [-0.95, 0.95] : [...values, ...further.map((place) => place[k])]),
     );
+    // A tall cloud gets a tall frame.
+    const [across, up] = whole.map(([low, high]) => high - low);
+    const fitting = Math.min(Math.max((this.width * up) / across, 640), 780, 1.3 * this.width);
+    this.height = Math.round(flat ? Math.min(120 + 1.7 * FONT.size * count, 480) : fitting);
     this.ranges = flat ? (this.zoom ?? whole) : equalised(this.zoom ?? whole, [this.width, this.height]);
   }
 
@@ -117,9 +120,9 @@ class FactorMap extends Figure {
     return points.sort((a, b) => b.priority - a.priority);
   }
 
-  place(points, marks) {
+  place(points, marks, allOrNone) {
     const origin = this.content.circle && !this.flat && this.pixels([0, 0]);
-    return placeLabels(points, marks, { width: this.width, height: this.height, origin });
+    return placeLabels(points, marks, { width: this.width, height: this.height, origin }, allOrNone);
   }
 
   hover({ i, label, role, code, place }, colouring) {

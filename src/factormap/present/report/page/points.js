@@ -26,14 +26,13 @@ class PointMap extends FactorMap {
 
   // The first choice of points that can all be named, or else the last.
   chosen(points, select) {
-    let last;
-    for (const { chosen, notes } of choices(points, select)) {
+    const options = [...choices(points, select)];
+    for (const [k, { chosen, notes }] of options.entries()) {
       const favoured = chosen.filter(({ bold }) => bold);
       const order = favoured.length > MOST_FAVOURED ? chosen : [...new Set([...favoured, ...chosen])];
-      last = { chosen, notes, placed: this.place(order, chosen) };
-      if (last.placed.length === chosen.length) break;
+      const last = k === options.length - 1, placed = this.place(order, chosen, !last);
+      if (last || placed.length === chosen.length) return { chosen, notes, placed };
     }
-    return last;
   }
 
   arrows(points) {
