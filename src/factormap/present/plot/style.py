@@ -5,7 +5,6 @@ import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
-from itertools import product
 from math import ceil
 from typing import Any, NamedTuple
 
@@ -13,17 +12,17 @@ import numpy as np
 from matplotlib import colormaps, font_manager, rcParams
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.colors import Colormap, ListedColormap, to_hex, to_rgb
+from matplotlib.colors import Colormap, ListedColormap
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import ScaledTranslation
 
 from factormap.arguments import check_choice
 from factormap.errors import DataError
+from factormap.present.colours import colour
 from factormap.present.maps import PALETTE
 from factormap.present.plot.plate import Plate
 from factormap.present.shortening import cut, shortened
 
-SHADES = ("#000000", "#909090", "#555555")
 MARKERS = (*"os^DvP<X>*d", (4, 1, 0), "p")
 LINES = ("-", "--", ":", "-.", (0, (7, 2)), (0, (4, 1, 1, 1, 1, 1)), (0, (1, 3)))
 BLACK, GREY = "#000000", "#555555"
@@ -80,8 +79,8 @@ class Style:
         """The cycles of colours, markers and lines are coprime, so that no look comes twice."""
         marker = MARKERS[number % len(MARKERS)]
         if self.grey:
-            return Look(SHADES[number % len(SHADES)], marker, LINES[number % len(LINES)])
-        return Look(_colours()[number % len(_colours())], marker)
+            return Look(colour(number, grey=True), marker, LINES[number % len(LINES)])
+        return Look(colour(number), marker)
 
     def looks(self, groups: Iterable[Any]) -> dict[Any, Look]:
         return {group: self.look(i) for i, group in enumerate(dict.fromkeys(groups))}
@@ -250,20 +249,6 @@ def positions(axes: Any, count: int) -> list[int]:
     if not numbers or len(set(numbers) & set(range(1, count + 1))) < len(numbers):
         raise DataError(f"`axes` are different numbers from 1 to {count}; got {axes!r}.")
     return [int(number) - 1 for number in numbers]
-
-
-@cache
-def _colours() -> list[str]:
-    """The palette, and then each time the dark colour that is least like those before it."""
-    grid = np.array(list(product(np.linspace(0, 0.8, 9), repeat=3)))
-    light = grid**2.2 @ [0.21, 0.72, 0.07]
-    sober = (light > 0.03) & (light < 0.27) & (np.ptp(grid, axis=1) < 0.6)
-    grid, colours = grid[sober], list(PALETTE)
-    gaps = np.full(len(grid), np.inf)
-    for i in range(100):
-        gaps = np.minimum(gaps, (grid - to_rgb(colours[i])) ** 2 @ [3, 4, 2])
-        colours += [to_hex(grid[gaps.argmax()])] * (i + 1 == len(colours))
-    return colours
 
 
 @cache

@@ -22,7 +22,7 @@ from factormap.present.shortening import LONGEST, shortened
 from factormap.present.treetop import treetop
 
 MOST_BARS, MOST_LABELLED_ROWS, MOST_EXACT = 20, 300, 20_000
-STYLES = {None: (12, 60), "paper": (14, 60), "grey": (14, 60), "slide": (20, 30)}
+STYLES = {None: (12, 60), "paper": (14, 60), "grey": (14, 60), "slide": (20, 40)}
 """The size of the figures' text in pixels, and the number of points past which a map is crowded."""
 
 

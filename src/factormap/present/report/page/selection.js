@@ -42,11 +42,11 @@ function* choices(points, select) {
   // Beside active points, the others give way until they are a quarter of the map.
   const fewest = Math.min(others.length, main.length ? Math.max(Math.ceil(main.length / 3), 4) : 1);
   const most = Math.min(others.length, Math.max(STYLE.room - main.length, fewest));
-  if (select !== null || main.length <= 2 * STYLE.room) {
+  if (select !== null || main.length <= 1.5 * STYLE.room) {
     for (const more of falling(most, fewest)) yield choice(main, more);
   }
   if (select === null && main.length > FEWEST_NAMED) {
-    for (const count of falling(Math.min(main.length - 1, 2 * STYLE.room), FEWEST_NAMED)) {
+    for (const count of falling(Math.min(main.length - 1, 1.5 * STYLE.room), FEWEST_NAMED)) {
       yield choice(main.slice(0, count), Math.min(fewest, Math.ceil(count / 3)));
     }
   }
