@@ -245,3 +245,11 @@ def test_the_settings_name_no_row(write):
     table = survey().set_axis([f"key{i}" for i in range(200)])
     model = fm.MCA(supplementary_rows=["key3"], ignore_rows=["key4"]).fit(table)
     assert not re.search(r"key\d", write(model, table).text)
+
+
+def test_5000_named_rows_on_ten_axes_fit_in_8_megabytes(write, tmp_path):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(5000, 12))).add_prefix("x")
+    table["id"] = [f"person {i}" for i in range(5000)]
+    page = write(fm.PCA(10, index="id").fit(table), table, n_axes=10)
+    assert "Active rows, on the first 2 axes" in page.text
+    assert (tmp_path / "report.html").stat().st_size < 8e6

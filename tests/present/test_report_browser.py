@@ -332,13 +332,13 @@ def test_printing_gives_the_whole_report(show):
         return [text for text in texts if title in text]
 
     # A cell that is cut off, or a heading that is not repeated, would be missing from its pages.
-    last = part("Active categories, part 2")
+    last = [text for text in part("Active categories, part") if "cos2" in text]
     assert len(last) > 1
     assert all("Variable Category Axis 1" in text for text in last)
     for values in model.categories_.cos2.to_numpy():
         assert " ".join(f"{value:.2f}" for value in values) in " ".join(last)
     shares = "Percentage of each cluster in each category, part"
-    for number, heading in (1, "Cluster 9"), (2, "Cluster 12"):
+    for number, heading in (1, "Cluster 5"), (2, "Cluster 12"):
         assert {heading in text for text in part(f"{shares} {number}")} == {True}
 
     assert page.locator("details:not([open])").count() == folded > 0

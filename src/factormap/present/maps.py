@@ -62,26 +62,30 @@ class Map:
         """The points, with their priorities on these axes alone."""
         return self.points.assign(priority=self.inertias[plane].sum(axis=1))
 
+    def shares(self, model: Model, axes: list[str]) -> tuple[Any, Any]:
+        """Points × axes: the active points' contributions, and whether they are above the mean."""
+        tables = _contributions(model) if self.contributions is None else [self.contributions]
+        shares = np.vstack([own[axes] for own in tables])
+        places = {key: i for i, key in enumerate(key for own in tables for key in _keys(own.index))}
+        active = (self.points["role"] == "active").to_numpy()
+        at = [places.get(key, -1) for key in self.points["key"].where(active, None)]
+        own = np.vstack([shares, np.full(len(axes), np.nan)])[at]
+        return own, above_mean(own, len(shares))
+
     def weighed(self, model: Model, plane: list[str]) -> pd.DataFrame:
         """The points, with their `contribution` to some axes and whether they are `contributing`.
 
         That is to be above the mean on one of the axes. It is an active point's `priority`. Any
         other ranks by what it would contribute, against the highest on the map.
         """
-        tables = _contributions(model) if self.contributions is None else [self.contributions]
-        shares = np.vstack([own[plane] for own in tables])
-        places = {key: i for i, key in enumerate(key for own in tables for key in _keys(own.index))}
-        points = self.ranked(plane)
-        active = (points["role"] == "active").to_numpy()
-        at = [places.get(key, -1) for key in points["key"].where(active, None)]
-        own = np.vstack([shares, np.full(len(plane), np.nan)])[at]
+        points, (own, above) = self.ranked(plane), self.shares(model, plane)
         variances = model.eigenvalues["eigenvalue"][plane].to_numpy()
         contribution = own @ variances / variances.sum()
         would = points["priority"] / (points["priority"].max() or 1)
         questions = {str(item): str(q.name) for item, q in model.plan.settings.items.items()}
         return points.assign(
             contribution=contribution,
-            contributing=(own > (1 + 1e-9) / len(shares)).any(axis=1),
+            contributing=above.any(axis=1),
             priority=np.where(np.isnan(contribution), would, contribution),
             question=[questions.get(name, name) for name, _ in points["key"]],
         )
@@ -92,6 +96,11 @@ class Layer(NamedTuple):
 
     points: pd.DataFrame
     inertias: pd.DataFrame
+
+
+def above_mean(contributions: Any, count: int) -> Any:
+    """By more than rounding, since the contributions of `count` points may all be equal."""
+    return contributions > (1 + 1e-9) / count
 
 
 def modified_rates(model: Model) -> pd.Series | None:

@@ -13,11 +13,11 @@ from factormap.present import prose
 from factormap.present.contents import Picture, Study
 from factormap.present.listing import Column, Listing
 from factormap.present.report import figures
-from factormap.present.report.listings import Extra
+from factormap.present.report.extras import Extra
 from factormap.present.report.sections import Page
 
-PRINTED_COLUMNS = 10
-"""A table that has more is printed in parts."""
+PRINTED_LINE, PRINTED_NAME, UNBROKEN = 108, 20, 7
+"""In characters: the width of a page, and the most that a name and a heading keep on one line."""
 
 
 def write(study: Study, path: Path, drafts: Drafts, style: str | None) -> None:
@@ -37,6 +37,7 @@ def write(study: Study, path: Path, drafts: Drafts, style: str | None) -> None:
     text = templates.get_template("page.html").render(
         title=study.title,
         headline=study.model.headline,
+        unbroken=UNBROKEN,
         sections=page.sections,
         settings=prose.settings(study.model),
         data={
@@ -56,10 +57,20 @@ def _ranks(column: Column) -> str:
     return " ".join(map(str, ranks.astype(int).tolist()))
 
 
+def _printed_columns(listing: Listing) -> int:
+    """So many fit across a page, beside the names."""
+
+    def width(column: Column) -> float:
+        return 1.5 + min(max(map(len, [*column.cells, column.heading[:UNBROKEN]])), PRINTED_NAME)
+
+    room = PRINTED_LINE - sum(map(width, listing.labels))
+    return max(int(room * len(listing.columns) / (sum(map(width, listing.columns)) or 1)), 3)
+
+
 def _spans(listing: Listing) -> list[dict[str, Any]]:
     """The columns under each upper heading, with the part of the table that they are printed in."""
     return [
         {"part": number, "heading": heading, "columns": list(columns)}
-        for number, part in enumerate(listing.parts(PRINTED_COLUMNS))
+        for number, part in enumerate(listing.parts(_printed_columns(listing)))
         for heading, columns in groupby(part.columns, lambda own: own.group)
     ]

@@ -82,7 +82,7 @@ def all_maps(study: Study, rows: ShownRows) -> list[Figure]:
     found = [own for own in found if len(own.map.points) > 1]
     figures = [
         _labelled(own, axes) | {"select": select}
-        for own, select in zip(found, _selections(found, study.select), strict=True)
+        for own, select in zip(found, _selections(model, found, study.select), strict=True)
     ]
     if not _joint(model, rows) or rows.colourings or rows.clusters is not None:
         figures.append(_rows(study, rows, axes))
@@ -120,18 +120,14 @@ def _weighed(model: Model, name: str, rows: ShownRows, axes: list[str]) -> _Weig
         layout = layout._replace(note=note * bool(arrows))
     if not len(own.points):
         return _Weighed(own, layout, np.empty(0), 0)
-    tables = [own.weighed(model, [axis]) for axis in axes]
-    shares, above = (
-        np.column_stack([table[measure] for table in tables])
-        for measure in ("contribution", "contributing")
-    )
+    shares, above = own.shares(model, axes)
     if name == "columns" and _joint(model, rows):  # the model does not hold its rows
         at = slice(start, start + len(rows.cloud))
         shares[at] = np.where(rows.masses[:, None] > 0, rows.cloud.contributions[axes], np.nan)
-        above[at] = shares[at] > (1 + 1e-9) / np.count_nonzero(rows.masses)
+        above[at] = maps.above_mean(shares[at], int(np.count_nonzero(rows.masses)))
     weighed = shares * model.eigenvalues["eigenvalue"][axes].to_numpy()
     inertias = own.inertias[axes].where(np.isnan(shares), weighed)
-    return _Weighed(replace(own, points=tables[0], inertias=inertias), layout, above, arrows)
+    return _Weighed(replace(own, inertias=inertias), layout, above, arrows)
 
 
 def _counts(model: Model, columns: Map, rows: ShownRows) -> tuple[Map, int, float]:
@@ -149,13 +145,15 @@ def _counts(model: Model, columns: Map, rows: ShownRows) -> tuple[Map, int, floa
     return maps.assembled(title, model, layers), len(tips), stretch
 
 
-def _selections(found: list[_Weighed], select: Any) -> Iterator[Any]:
+def _selections(model: Model, found: list[_Weighed], select: Any) -> Iterator[Any]:
     """For each map: None, a rule, a count, or the positions of the points that are named."""
     if not maps.is_list(select):
         if select is not None and select not in maps.RULES:
             select = check_count("select", select, 1)
         return (select if own.layout.selected else None for own in found)
-    tables = {i: own.map.points for i, own in enumerate(found) if own.layout.selected}
+    tables = {
+        i: own.map.weighed(model, ["dim1"]) for i, own in enumerate(found) if own.layout.selected
+    }
     points = pd.concat(tables or {0: pd.DataFrame(columns=["key", "label"])})
     chosen = points.index[maps.matching(points, select, "select")].unique()
     return ([int(at) for j, at in chosen if j == i] or None for i in range(len(found)))
