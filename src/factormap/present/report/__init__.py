@@ -11,7 +11,7 @@ from plotly.offline import get_plotlyjs
 from factormap.files.output import REPORT, Drafts
 from factormap.present import prose
 from factormap.present.contents import Picture, Study
-from factormap.present.listing import Column, Listing
+from factormap.present.listing import FIGURE_SPACE, Column, Listing
 from factormap.present.report import figures
 from factormap.present.report.extras import Extra
 from factormap.present.report.sections import Page
@@ -37,6 +37,7 @@ def write(study: Study, path: Path, drafts: Drafts, style: str | None) -> None:
     text = templates.get_template("page.html").render(
         title=study.title,
         headline=study.model.headline,
+        stars="*" + FIGURE_SPACE,
         unbroken=UNBROKEN,
         sections=page.sections,
         settings=prose.settings(study.model),
