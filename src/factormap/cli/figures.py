@@ -26,13 +26,17 @@ def wanted(texts: list[str]) -> list[tuple[str, Path]]:
 
 def options(names: list[str], texts: list[str] | None) -> dict[str, Any]:
     """Those of `--plot-option`. One that no figure takes is refused."""
-    known = {own for name in names for own in _parameters(name)}
+    known = parameters(names) - {"model", "X", "clusters", "ax", "sample_weight", "supplementary"}
     found = assignments("--plot-option", texts)
     for name in (name for name, own in found.items() if name not in known or not own):
         raise DataError(
             f"No figure of --plot takes {name!r}, or it has no value. {suggestion(name, known)}"
         )
     return {name: value_of(name, own) for name, own in found.items()}
+
+
+def parameters(names: list[str]) -> set[str]:
+    return {own for name in names for own in _parameters(name)}
 
 
 def _parameters(name: str) -> list[str]:
@@ -44,10 +48,10 @@ def _parameters(name: str) -> list[str]:
 
 
 def drawn(name: str, given: dict[str, Any]) -> Any:
-    parameters = _parameters(name)
-    if parameters[0] == "clusters" and given["clusters"] is None:
+    taken = _parameters(name)
+    if taken[0] == "clusters" and given["clusters"] is None:
         raise DataError(f"The figure {name!r} needs --clusters.")
-    own = {key: value for key, value in given.items() if key in parameters and value is not None}
+    own = {key: value for key, value in given.items() if key in taken and value is not None}
     if name == "interaction" and not own.keys() >= {"a", "b"}:
         raise DataError("An interaction needs --plot-option a=COLUMN --plot-option b=COLUMN.")
     return FIGURES[name](**own)

@@ -68,7 +68,9 @@ def bins(texts: list[str] | None) -> Any:
 
 
 def value_of(name: str, items: list[str]) -> Any:
-    """Truth values and whole numbers are read as such."""
+    """Truth values and whole numbers are read as such, and so is a confidence level."""
+    if name == "level":
+        return number("--plot-option level", ",".join(items))
     words: dict[str, Any] = {"true": True, "false": False}
     values = [int(own) if own.isdecimal() else words.get(own.lower(), own) for own in items]
     lone = name not in LISTS or isinstance(values[0], int) or values[0] in ("all", "contributing")

@@ -38,7 +38,8 @@ def analyse(name: str, arguments: dict[str, Any], file: Path, run: Run) -> None:
         files = {own: drafts.of(path, OUTPUTS[own], False) for own, path in paths.items() if path}
         for path in run.report or []:
             drafts.of(path, REPORT, again=False)
-        draw = _figures(run, drafts) if run.plot or run.plot_option else None
+        draw, drawn = _figures(run, drafts) if run.plot or run.plot_option else (None, set())
+        _refuse_idle(run, drawn)
 
         table = fm.scan(file, **vars(run.layout))
         arguments["codebook"] = _codebook(run)
@@ -72,7 +73,18 @@ def analyse(name: str, arguments: dict[str, Any], file: Path, run: Run) -> None:
         summary.show(model, clusters, Console(width=None if sys.stdout.isatty() else 200))
 
 
-def _figures(run: Run, drafts: Drafts) -> Callable[..., None]:
+def _refuse_idle(run: Run, drawn: set[str]) -> None:
+    """The options that no output would follow. Those that a figure follows are `drawn`."""
+    for name in () if run.report else ("axes", "select", "style", "title", "n_axes"):
+        if getattr(run, name) is not None and name not in drawn:
+            figure = "" if name in ("title", "n_axes") else ", or a figure of --plot that takes it"
+            raise DataError(f"--{name.replace('_', '-')} needs --report{figure}.")
+    if not (run.excel_rows or run.excel):
+        raise DataError("--no-excel-rows needs --excel.")
+
+
+def _figures(run: Run, drafts: Drafts) -> tuple[Callable[..., None], set[str]]:
+    """What draws them, and the arguments that they take from the command's own options."""
     from factormap.cli import figures  # Matplotlib takes long to import
 
     files = [
@@ -84,7 +96,7 @@ def _figures(run: Run, drafts: Drafts) -> Callable[..., None]:
         for name, path in files:
             figures.drawn(name, given | options).savefig(path, metadata={"Creator": CREATOR})
 
-    return draw
+    return draw, figures.parameters([name for name, _ in files]) - options.keys()
 
 
 def _clusters(model: Model, table: Table, run: Run) -> Clustering | None:
