@@ -48,3 +48,18 @@ def test_what_is_not_enough_is_refused():
         fm.typicality(model, fm.HCPC(model).fit(SURVEY))
     with pytest.raises(fm.DataError, match="different axes from 1 to 5"):
         fm.homogeneity(model, variable="vote", axes=(1, 1))
+
+
+@pytest.mark.parametrize("test", [fm.typicality, fm.homogeneity])
+def test_no_argument_is_ignored(test):
+    survey = fm.datasets.anes96()
+    model = fm.MCA(active="self_placement:party", supplementary=["vote"]).fit(survey)
+    assert_close(test(model, by="vote"), test(model, "vote"))
+    assert_close(test(model, survey, variable="education"), test(model, survey, "education"))
+    for arguments, message in (
+        ({}, "Give a variable"),
+        ({"X": survey, "by": "vote", "variable": "party"}, "not both"),
+        ({"variable": "vote", "sample_weight": survey.age}, "needs the table"),
+    ):
+        with pytest.raises(fm.DataError, match=message):
+            test(model, **arguments)

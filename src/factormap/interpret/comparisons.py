@@ -35,14 +35,24 @@ class MeanPoints(NamedTuple):
     size: float
 
     @classmethod
-    def of(cls, model: Model, X: Any, by: Any, sample_weight: Any) -> MeanPoints:
-        if by is not None:
+    def of(cls, model: Model, X: Any, by: Any, variable: Any, sample_weight: Any) -> MeanPoints:
+        if by is not None and variable is not None:
+            raise DataError("Give the groups as `by` or as `variable`, and not both.")
+        by = variable if by is None else by
+        if X is not None and by is not None:
             return cls._of_rows(model, X, by, sample_weight)
-        if isinstance(X, Groupable | list) or np.ndim(X) > 1:
+        X = by if X is None else X
+        if (
+            X is None
+            or isinstance(X, Groupable | list)
+            or (np.ndim(X) > 0 and not isinstance(X, tuple))
+        ):
             raise DataError(
                 "Give a variable of the model, or else the table and then its groups, as in "
                 "(model, X, clusters)."
             )
+        if sample_weight is not None:
+            raise DataError("`sample_weight` needs the table. A variable has the model's weights.")
         return cls._of_variable(model, X)
 
     @classmethod
@@ -127,7 +137,7 @@ def typicality(
         By axis and group: the `mean`, the normal `statistic` and its `p_value`. With `axes`, by
         group: the Mahalanobis `distance`, the χ² `statistic`, its `df` and its `p_value`.
     """
-    groups = MeanPoints.of(model_of(model), X if variable is None else variable, by, sample_weight)
+    groups = MeanPoints.of(model_of(model), X, by, variable, sample_weight)
     gaps, own = groups.points - groups.centre, groups.shares**2 / groups.sizes
     noise = own * (1 / groups.shares - 1) ** 2 + np.maximum(1 / groups.size - own, 0.0)
     noise[groups.shares > 1 - 1e-12] = 0.0  # the whole cloud is its own centre
@@ -152,7 +162,7 @@ def homogeneity(
     On an axis, the statistic is |ȳ − ȳ′| / √(λ N/(N − 1) · (1/n + 1/n′)), and the scaled
     `deviation` is (ȳ − ȳ′)/√λ. With survey weights, n is the group's own (Σw)²/Σw².
     """
-    groups = MeanPoints.of(model_of(model), X if variable is None else variable, by, sample_weight)
+    groups = MeanPoints.of(model_of(model), X, by, variable, sample_weight)
     if (count := len(groups.index)) > MOST_COMPARED:
         raise DataError(f"There are {count:,} categories, too many to compare in pairs.")
     first, second = np.triu_indices(count, 1)
