@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+from datetime import UTC, datetime, timedelta
 from zipfile import ZipFile
 
 import docx
@@ -168,6 +169,15 @@ def test_the_command_writes_a_whole_study_in_one_run(tmp_path, monkeypatch):
         ("--plot dendrogram=a.png", "needs --clusters"),
         ("--plot a.png --axes 1,9", "two different axes"),
         ("--report a.doc", ".docx"),
+        ("--axes 1,3", "--axes needs --report, or a figure"),
+        ("--style grey --excel a.xlsx", "--style needs"),
+        ("--plot scree=a.png --select 5", "--select needs"),
+        ("--plot a.png --axes 1,3 --plot-option axes=1,2", "--axes needs"),
+        ("--plot a.png --title Voters", "--title needs --report."),
+        ("--plot a.png --n-axes 2", "--n-axes needs --report."),
+        ("--no-excel-rows", "needs --excel"),
+        ("--plot scree=a.png --plot-option ax=1", "takes 'ax'"),
+        ("--plot rows=a.png --plot-option level=high", "takes a number"),
         ("--flip 9", "no axis"),
         ("--cluster-names a,b", "need --clusters"),
     ],
@@ -178,3 +188,55 @@ def test_the_command_refuses_what_it_cannot_do(options, message, tmp_path, monke
         main(["mca", str(fm.datasets.path("anes96")), "--active", "4:7", *options.split()])
     assert message in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("suffix", "read"), [("docx", docx.Document), ("pptx", pptx.Presentation)])
+def test_nothing_describes_the_template(folder, suffix, read):
+    path = folder / f"my study.{suffix}"
+    properties = read(str(path)).core_properties
+    for time in properties.created, properties.modified:
+        assert abs(datetime.now(UTC) - time.replace(tzinfo=UTC)) < timedelta(hours=1)
+    with ZipFile(path) as archive:
+        assert not re.search("thumbnail|printer", str(archive.namelist()))
+        text = b"".join(map(archive.read, archive.namelist()))
+    assert not re.search(b"Canny|python-|Macintosh|screen4x3", text)
+    assert b'descr="The variances of the first axes"' in text
+
+
+def test_wide_tables_are_parted_evenly_and_keep_the_whole(tmp_path):
+    names = ["All", *(f"Traditionsverwurzelte{letter}" for letter in "abcde")]
+    clusters = fm.HCPC(MCA, 6).fit(SURVEY).named(names)
+    fm.report(MCA, SURVEY, tmp_path / "a.docx", clusters=clusters, n_axes=1)
+    texts, tables, _ = contents(tmp_path / "a.docx")
+    headings = [table[1][1:] for table in tables if table[0][1] == "Percentage"]
+    assert headings == [["(All)", *names[i : i + 2]] for i in (0, 2, 4)]
+    held = SURVEY.clinton_placement == "Conservative"
+    shares = f"({held[clusters.labels_ == 1].mean():.0%}, against {held.mean():.0%} overall)"
+    assert shares in next(own for own in texts if "“All”" in own)
+
+
+def test_sentences_on_weights_small_shares_and_plain_clusters(tmp_path):
+    birds = fm.datasets.penguins().dropna().select_dtypes("number").drop(columns="year")
+    birds = birds.assign(
+        w=[0.001] + [1] * (len(birds) - 1), a=birds.body_mass_g, b=birds.body_mass_g**2
+    )
+    birds.iloc[0, 0] = 5000
+    model = fm.PCA(weights="w", supplementary=["a", "b"]).fit(birds)
+    fm.report(model, birds, tmp_path / "a.tex", clusters=fm.HCPC(model, 4).fit(birds), n_axes=1)
+    text = (tmp_path / "a.tex").read_text(encoding="utf-8")
+    assert r"holds 1 row (under 0.1\% of the weight). It " in text
+    assert re.search(r"It (rises|falls) with “[ab]” \([^)]*\) and “[ab]”", text)
+
+
+def test_the_command_passes_a_confidence_level(tmp_path):
+    options = [
+        "--active",
+        "4:7",
+        "--plot-option",
+        "color=vote",
+        "--plot-option",
+        "ellipses=confidence",
+    ]
+    options += ["--plot-option", "level=0.9", "--plot", f"rows={tmp_path / 'a.png'}"]
+    main(["mca", str(fm.datasets.path("anes96")), *options])
+    assert (tmp_path / "a.png").exists()

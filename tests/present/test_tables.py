@@ -99,3 +99,10 @@ def test_rows_are_listed_only_in_a_ca_or_on_request():
     assert (found["axis_1_rows"].sum(axis=1) >= 1 / len(counts)).all()
     with pytest.raises(fm.DataError, match="rows that were fitted"):
         fm.tables(MCA, SURVEY[:500])
+
+
+@pytest.mark.parametrize("names", [np.array(["All", "mark"]), {1.0: "All", np.int64(2): "mark"}])
+def test_a_cluster_may_have_any_name(names):
+    table = fm.tables(MCA, SURVEY, CLUSTERS.named(names))["cluster_categories"]["percentage"]
+    assert table.columns.tolist() == ["(All)", "All", "mark", "Cluster 3"]
+    assert_close(table.to_numpy(), TABLES["cluster_categories"]["percentage"].to_numpy())

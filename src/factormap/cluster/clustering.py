@@ -122,14 +122,14 @@ class Clustering(Summarised):
         )
 
     def named(self, names: Any) -> Clustering:
-        listed = isinstance(names, list | tuple)
-        given = dict(enumerate(names, 1)) if listed else mapping("names", names)
+        listed = isinstance(names, list | tuple | np.ndarray | pd.Index)
+        given: dict[Any, Any] = dict(enumerate(names, 1)) if listed else mapping("names", names)
         for number, name in given.items():
             if number not in range(1, self.n_clusters + 1):
                 raise DataError(f"There is no cluster {number!r}: they are 1 to {self.n_clusters}.")
             if not (isinstance(name, str) and name.strip()):
                 raise DataError(f"The name of cluster {number} must be text; got {name!r}.")
-        other = replace(self, names=self.names | {int(str(k)): own for k, own in given.items()})
+        other = replace(self, names=self.names | {int(k): str(own) for k, own in given.items()})
         if len(set(other.titles.values())) < self.n_clusters:
             raise DataError("Two clusters would have the same name. Give each its own.")
         return other

@@ -210,7 +210,7 @@ class Study:
         blocks.append(Picture("The top of Ward's tree", "dendrogram", (clusters,)))
         for name, measure, title in (
             ("cluster_categories", "percentage", "Percentage of each cluster in each category"),
-            ("cluster_categories", "index", "The same as indices, where 100 is the whole"),
+            ("cluster_categories", "index", "Index of each cluster in each category (all: 100)"),
             ("cluster_means", "mean", "Means in each cluster"),
         ):
             blocks += self.listings(name, title, measure, "mark", note=NOTES["marks"])

@@ -1,5 +1,6 @@
 """A table as the text of its cells, for any document to escape and lay out."""
 
+import math
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
@@ -127,7 +128,8 @@ class Listing:
         parts: list[list[Column]] = [[]]
         for _, group in groupby(self.columns, lambda own: own.group or own.heading):
             own = list(group)
-            for piece in (own[start : start + most] for start in range(0, len(own), most)):
+            size = math.ceil(len(own) / math.ceil(len(own) / most))  # even pieces
+            for piece in (own[start : start + size] for start in range(0, len(own), size)):
                 parts += [[]] * (len(parts[-1]) + len(piece) > most)
                 parts[-1] += piece
         for i, columns in enumerate(parts, 1):

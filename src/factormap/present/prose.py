@@ -13,7 +13,6 @@ from factormap.present import inertia
 from factormap.present.listing import number
 from factormap.present.maps import axis_titles
 from factormap.present.naming import Naming, keys_of
-from factormap.present.tables import ALL
 
 MOST_NAMED = 4
 NOTABLE, LINKED = 0.5, 0.3
@@ -93,6 +92,17 @@ def _few(items: list[str]) -> str:
     return f" ({_series(items)})" if len(items) <= 2 * MOST_NAMED else ""
 
 
+def _share(value: float) -> str:
+    """In whole percents, unless a few would then read as none, or nearly all as all."""
+    if not 1e-9 < min(value, 1 - value) < 0.01:
+        return f"{value:z.0%}"
+    return "under 0.1%" if value < 0.001 else "over 99.9%" if value > 0.999 else f"{value:.1%}"
+
+
+def _signed(value: float) -> str:
+    return "−" * (value < 0) + number(abs(value))
+
+
 def _series(items: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
@@ -139,13 +149,10 @@ def of_axis(model: Model, naming: Naming, tables: dict[str, pd.DataFrame], numbe
         [model.explanatory_variables.correlations, model.supplementary_variables.correlations]
     )[axis]
     links = links[links.abs() >= LINKED].sort_values(key=abs, ascending=False)[:3]
-    texts = [
-        f"{'rises' if r > 0 else 'falls'} with “{naming.short(name)}” (r = {r:.2f})".replace(
-            "= -", "= −"
-        )
-        for name, r in links.items()
-    ]
-    return " ".join(sentences + [f"It {_series(texts)}."] * bool(texts))
+    for verb, sign, own in ("rises", "", links[links > 0]), ("falls", "−", -links[links < 0]):
+        texts = [f"“{naming.short(name)}” (r = {sign}{r:.2f})" for name, r in own.items()]
+        sentences += [f"It {verb} with {_series(texts)}."] * bool(texts)
+    return " ".join(sentences)
 
 
 def _traits(table: pd.DataFrame | None, title: str, sign: str) -> pd.DataFrame:
@@ -160,23 +167,32 @@ def of_cluster(naming: Naming, tables: dict[str, pd.DataFrame], k: int, title: s
     """What a cluster gathers."""
     rows, share = tables["clusters"].loc[title, ["rows", "share"]]
     subject = title if title == f"Cluster {k}" else f"Cluster {k}, “{title}”,"
-    sentences = [f"{subject} holds {plural(int(rows), 'row')} ({share:.0%})."]
+    sizes = tables["clusters"]
+    weighted = (sizes["share"] - sizes["rows"] / sizes["rows"].sum()).abs().max() > 1e-9
+    part = _share(share) + " of the weight" * bool(weighted)
+    sentences = [f"{subject} holds {plural(int(rows), 'row')} ({part})."]
     if len(own := _traits(tables.get("cluster_categories"), title, "+")[:MOST_NAMED]):
-        values = own["percentage"]
+        values = own["percentage"] / 100
         texts = [
-            f"{name} ({inside:.0f}%, against {overall:.0f}%{' overall' * (i == 0)})"
+            f"{name} ({_share(inside)}, against {_share(overall)}{' overall' * (i == 0)})"
             for i, (name, inside, overall) in enumerate(
-                zip(_named(naming, own.index), values[title], values[ALL], strict=True)
+                zip(_named(naming, own.index), values[title], values.iloc[:, 0], strict=True)
             )
         ]
         sentences.append(f"It gathers above all {_series(texts)}.")
     for sign, word in ("+", "high"), ("−", "low"):
         if len(own := _traits(tables.get("cluster_means"), title, sign)[:3]):
-            lines = zip(
-                _named(naming, own.index), own["mean", title], own["mean", ALL], strict=True
-            )
-            texts = [f"{name} ({number(a)}, against {number(b)})" for name, a, b in lines]
+            means = own["mean"]
+            lines = zip(_named(naming, own.index), means[title], means.iloc[:, 0], strict=True)
+            texts = [f"{name} ({_signed(a)}, against {_signed(b)})" for name, a, b in lines]
             sentences.append(f"It is {word} on {_series(texts)}.")
+    if len(sentences) == 1 and tables.keys() & {"cluster_categories", "cluster_means"}:
+        rare = _named(naming, _traits(tables.get("cluster_categories"), title, "−").index)
+        sentences.append(
+            f"It has little of {_series(rare[:MOST_NAMED])}."
+            if rare
+            else "It differs significantly from the whole in nothing."
+        )
     return " ".join(sentences)
 
 

@@ -243,7 +243,11 @@ def _by_cluster(clusters: Clustering, described: pd.DataFrame) -> dict[str, pd.D
 
 
 def _with_all(table: pd.DataFrame, overall: Array) -> pd.DataFrame:
-    return pd.DataFrame(np.hstack([overall, table]), table.index, [ALL, *table.columns])
+    """The whole comes first, under a heading that no cluster has."""
+    heading = ALL
+    while heading in table.columns:
+        heading = f"({heading})"
+    return pd.DataFrame(np.hstack([overall, table]), table.index, [heading, *table.columns])
 
 
 def _tests(own: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:

@@ -8,11 +8,11 @@ from unicodedata import normalize
 
 from factormap.files.authorship import CREATOR, signed
 from factormap.files.output import FIGURE, REPORT, Drafts
-from factormap.present.contents import Picture, Study
+from factormap.present.contents import Picture, Section, Study
 from factormap.present.documents import office
-from factormap.present.listing import FIGURE_SPACE, Line, Listing
+from factormap.present.listing import FIGURE_SPACE, UNBROKEN, Line, Listing
 
-MOST_COLUMNS, MOST_LINES, CHARACTERS = 10, 2000, 100
+MOST_LINES, CHARACTERS = 2000, 100
 
 SYMBOLS = {"η": "eta", "χ": "chi", "λ": "lambda", "≤": "leq", "≥": "geq", "∞": "infty"}
 NAMED = {
@@ -29,7 +29,7 @@ ESCAPES = str.maketrans(
     | {own: f"\\ensuremath{{\\{name}}}" for own, name in SYMBOLS.items()}
     | {"−": r"\ensuremath{-}", FIGURE_SPACE: r"\hphantom{0}"}
 )
-FOREIGN = re.compile(r"[^\x00-\u017f–—‘’“”„…€•]|[ĦħĸĿŀŉŦŧſ]")
+FOREIGN = re.compile(r"[^\x00-\u017f–—‘’“”„…€•‚‹›†‡‰™←→]|[ĦħĸĿŀŉŦŧſ]")
 """What pdfLaTeX cannot set."""
 
 PREAMBLE = r"""\documentclass[11pt,a4paper]{article}
@@ -45,8 +45,9 @@ PREAMBLE = r"""\documentclass[11pt,a4paper]{article}
 \setlength{\LTcapwidth}{\textwidth}
 \setlength{\tabcolsep}{3pt}
 \setlength{\emergencystretch}{3em}
+\newcommand{\room}[1]{\par\ifdim\dimexpr\pagegoal-\pagetotal<#1\baselineskip\newpage\fi}
 \newcolumntype{L}[1]{>{\raggedright\arraybackslash\hspace{0pt}}b{\dimexpr#1\textwidth-2\tabcolsep}}
-\newcolumntype{R}[1]{>{\raggedleft\arraybackslash}b{\dimexpr#1\textwidth-2\tabcolsep}}
+\newcolumntype{R}[1]{>{\raggedleft\arraybackslash\hspace{0pt}}b{\dimexpr#1\textwidth-2\tabcolsep}}
 """
 
 
@@ -64,6 +65,7 @@ def write(study: Study, path: Path, drafts: Drafts, style: str | None) -> None:
     for section in study.sections:
         if section.appendix and r"\appendix" not in parts:
             parts.append(r"\appendix")
+        parts.append(_room(section))
         parts += [rf"\section{{{escaped(section.title)}}}", *map(escaped, section.paragraphs)]
         for block in section.blocks:
             if isinstance(block, Picture):
@@ -71,7 +73,7 @@ def write(study: Study, path: Path, drafts: Drafts, style: str | None) -> None:
                 block.draw(style or "paper").savefig(draft, metadata={"Creator": CREATOR})
                 parts.append(_figure(name, block.caption))
             else:
-                parts += map(_table, block.head(MOST_LINES).parts(MOST_COLUMNS))
+                parts += map(_table, office.parts(block, MOST_LINES, CHARACTERS - 1))
     body = "\n\n".join([*parts, "\\end{document}\n"])
     drafts.of(path, REPORT).write_bytes(signed(f"{_preamble(body)}\n{body}", "%"))
 
@@ -80,11 +82,18 @@ def _preamble(body: str) -> str:
     """Other scripts need XeLaTeX or LuaLaTeX. pdfLaTeX shows their letters by number."""
     codes = sorted({f"{ord(own):04X}" for own in FOREIGN.findall(body)})
     numbers = "".join(
-        rf"  \DeclareUnicodeCharacter{{{own}}}{{{{[U+{own}]}}}}" + "\n" for own in codes
+        rf"  \DeclareUnicodeCharacter{{{own}}}{{{{[U+{own}]}}\allowbreak}}" + "\n" for own in codes
     )
     font = r"  \IfFontExistsTF{DejaVu Serif}{\setmainfont[Scale=0.85]{DejaVu Serif}}{}" + "\n"
     engine = "% !TEX program = xelatex\n"
     return engine + PREAMBLE % (numbers, font) if codes else PREAMBLE % ("", "")
+
+
+def _room(section: Section) -> str:
+    """A table starts a new page if it must, and would leave its section's heading behind."""
+    first = None if section.paragraphs else section.blocks[0]
+    lines = min(len(first.lines), UNBROKEN) + 10 if isinstance(first, Listing) else 6
+    return rf"\room{{{lines}}}"
 
 
 def _figure(name: str, caption: str) -> str:
@@ -99,7 +108,9 @@ def _table(listing: Listing) -> str:
     columns = "".join(f"{side}{{{own:.3f}}}" for side, own in zip(sides, shares, strict=True))
     header = [r"\toprule", *_spans(listing), " & ".join(map(escaped, listing.headings)) + r" \\"]
     wide = rf"\multicolumn{{{len(shares)}}}{{L{{{sum(shares):.3f}}}}}"
-    note = [rf"{wide}{{\scriptsize {escaped(listing.note)}}} \\"] * bool(listing.note)
+    note = [rf"\addlinespace[2pt]{wide}{{\scriptsize {escaped(listing.note)}}} \\"] * bool(
+        listing.note
+    )
     return "\n".join(
         [
             rf"{{\footnotesize\begin{{longtable}}{{{columns}}}",

@@ -2,6 +2,8 @@
 
 import io
 import re
+from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,11 @@ from factormap.present.listing import Listing
 
 UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]+")
 """XML cannot hold most of these."""
+MOST_COLUMNS = 10
+WITH_WHOLE = ("percentage", "mean")
+"""The measures whose first column is the whole, with which the others are compared."""
+LEFTOVERS = ("thumbnail", "extended-properties", "printerSettings", "stylesWithEffects")
+"""The parts of the libraries' templates that describe another document."""
 
 
 def printable(text: str) -> str:
@@ -32,7 +39,22 @@ def widths(listing: Listing) -> list[float]:
     most = max(26, 64 // max(len(listing.columns), 1))
     for column in listing.columns:
         word = max(map(len, column.heading.split()), default=0)
-        found.append(max(min(max(map(len, column.cells)), most), min(1.1 * word, 15), 5) + 2)
+        found.append(max(min(max(map(len, column.cells)), most), min(1.1 * word, 28), 5) + 2)
+    return found
+
+
+def parts(listing: Listing, lines: int, characters: float) -> list[Listing]:
+    """Its first `lines`, in as few tables as leave a quarter of each line to the labels."""
+    listing = listing.head(lines)
+    whole = [own for own in listing.columns[:1] if own.measure in WITH_WHOLE]
+    rest = replace(listing, columns=listing.columns[len(whole) :])
+    for most in range(MOST_COLUMNS - len(whole), 0, -1):
+        found = [replace(own, columns=whole + own.columns) for own in rest.parts(most)]
+        if all(
+            min(label, characters / 4) + sum(others) <= characters
+            for label, *others in map(widths, found)
+        ):
+            break
     return found
 
 
@@ -47,6 +69,11 @@ def save(document: Any, title: str, draft: Path) -> None:
     properties = document.core_properties
     properties.title, properties.comments = printable(title)[:255], ""
     properties.author, properties.last_modified_by = "", CREATOR
+    properties.created = properties.modified = datetime.now(UTC)
+    package = document.part.package  # python-pptx keeps its links private
+    for links in getattr(package, "rels", None) or package._rels, document.part.rels:  # noqa: SLF001
+        for key in [key for key, link in links.items() if link.reltype.endswith(LEFTOVERS)]:
+            links.pop(key)
     document.save(file := io.BytesIO())
     properties.identifier = fingerprint(file)
     document.save(str(draft))

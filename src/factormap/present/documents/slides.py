@@ -29,7 +29,7 @@ SIZES = (20, 18, 16, 14, 13)
 """A table takes the first of these at which it fits one slide, or else the last."""
 LEADING, PADDING, CHARACTER = 1.22, 5, 0.54
 """A line's height and a character's width, for each point of size; and a row's free height."""
-MOST_COLUMNS, MOST_LINES = 10, 200
+CHARACTERS, MOST_LINES = WIDTH / (SIZES[-1] * CHARACTER), 200
 TITLE_ONLY = 5
 INK, RULE, BAND = "1F2933", "9AA5B1", "E8EEF4"
 
@@ -38,8 +38,10 @@ def write(study: Study, path: Path, drafts: Drafts, style: str | None) -> None:
     deck = _blank()
     cover = _slide(deck, study.title)
     title = cover.shapes.title
-    title.left, title.top, title.width, title.height = map(Pt, (MARGIN, 150, WIDTH, 130))
-    title.text_frame.paragraphs[0].font.size = Pt(40)
+    title.left, title.top, title.width, title.height = map(Pt, (MARGIN, 40, WIDTH, 240))
+    size = next((own for own in range(40, 10, -2) if _height(study.title, own, WIDTH) < 200), 10)
+    title.text_frame.paragraphs[0].font.size = Pt(size)
+    title.text_frame.vertical_anchor = MSO_ANCHOR.BOTTOM
     _text(cover, [study.model.headline], 290, TEXT + 2)
     for section in study.sections:
         _section(deck, section, style or "slide")
@@ -51,6 +53,7 @@ def _blank() -> Any:
     deck: Any = pptx.Presentation()
     stretch = Pt(PAGE[0]) / deck.slide_width
     deck.slide_width, deck.slide_height = map(Pt, PAGE)
+    del deck.element.sldSz.attrib["type"]
     for page in deck.slide_master, *deck.slide_layouts:
         for shape in page.placeholders:
             if shape.element.spPr.xfrm is not None:
@@ -109,7 +112,7 @@ def _section(deck: Any, section: Section, style: str) -> None:
         if isinstance(block, Picture):
             _figure(_slide(deck, block.caption), block, style)
         else:
-            for part in block.head(MOST_LINES).parts(MOST_COLUMNS):
+            for part in office.parts(block, MOST_LINES, CHARACTERS):
                 layout = Layout.within(part, BOTTOM - top)
                 if slide and layout.height <= BOTTOM - top:  # under the text that it bears out
                     layout.draw(slide, part.lines, top)
@@ -122,7 +125,8 @@ def _section(deck: Any, section: Section, style: str) -> None:
 def _figure(slide: Any, picture: Picture, style: str) -> None:
     file, shape = office.rendered(picture, style, 200)
     width = min(WIDTH, (PAGE[1] - 16 - TOP) / shape)
-    slide.shapes.add_picture(file, Pt((PAGE[0] - width) / 2), Pt(TOP), Pt(width))
+    placed = slide.shapes.add_picture(file, Pt((PAGE[0] - width) / 2), Pt(TOP), Pt(width))
+    placed.element.nvPicPr.cNvPr.set("descr", picture.caption)
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ WIDTH, HEIGHT = 16.0, 16.0
 """The most room that a figure takes, in cm."""
 CHARACTER = 88
 """The width of a digit in a table, in twentieths of a point."""
-MOST_COLUMNS, MOST_LINES = 10, 2000
+CHARACTERS, MOST_LINES = Cm(WIDTH).twips / CHARACTER, 2000
 W = nsdecls("w")
 
 # A style's size in points, whether it is bold, and its space before and after.
@@ -50,7 +50,7 @@ def write(study: Study, path: Path, drafts: Drafts, style: str | None) -> None:
                 _figure(document, block, style or "paper")
                 _caption(document, "Figure", counts, block.caption)
                 continue
-            for part in block.head(MOST_LINES).parts(MOST_COLUMNS):
+            for part in office.parts(block, MOST_LINES, CHARACTERS):
                 _caption(document, "Table", counts, part.title).keep_with_next = True
                 document.add_paragraph(part.note, "Table Note")
                 document.element.body[-2].addprevious(_table(part))  # the last is the page's layout
@@ -74,6 +74,10 @@ def _blank() -> Any:
         font.color.rgb = RGBColor(0, 0, 0)
         spacing.space_before, spacing.space_after = Pt(before), Pt(after)
         spacing.line_spacing = 1.1 if name == "Normal" else 1.0
+    settings = document.settings.element
+    settings.remove(settings.find(qn("w:zoom")))  # it lacks an attribute that the schema requires
+    (mode,) = settings.xpath(".//w:compatSetting[@w:name='compatibilityMode']")
+    mode.set(qn("w:val"), "15")  # or Word opens it as an old file
     footer = page.footer.paragraphs[0]
     footer.alignment = WD_ALIGN_PARAGRAPH.CENTER
     _field(footer, "PAGE", 1)
@@ -101,7 +105,9 @@ def _figure(document: Any, picture: Picture, style: str) -> None:
     paragraph = document.add_paragraph()
     paragraph.alignment, paragraph.paragraph_format.keep_with_next = WD_ALIGN_PARAGRAPH.CENTER, True
     paragraph.paragraph_format.space_after = Pt(0)
-    paragraph.add_run().add_picture(file, width=Cm(min(WIDTH, HEIGHT / shape)))
+    run = paragraph.add_run()
+    run.add_picture(file, width=Cm(min(WIDTH, HEIGHT / shape)))
+    run.element.xpath(".//wp:docPr")[0].set("descr", picture.caption)
 
 
 def _rule(side: str, size: int) -> str:
@@ -123,7 +129,7 @@ def _cell(
 
 def _table(listing: Listing) -> Any:
     """As one piece of XML: cell by cell, a long table would take python-docx seconds."""
-    widths = office.fitted(office.widths(listing), Cm(WIDTH).twips / CHARACTER)
+    widths = office.fitted(office.widths(listing), CHARACTERS)
     sides = ["left", *("left" if own.is_text else "right" for own in listing.columns)]
     ruled, keep = f"<w:tcBorders>{_rule('bottom', 4)}</w:tcBorders>", "<w:keepNext/>"
     spans = [("", 1), *listing.spans] if listing.spans else []

@@ -44,7 +44,7 @@ def dendrogram(
     below.set_xticks([len(tips) / 2, places.mean()], [tree.title, "Number of clusters"])
     below.tick_params(length=0, pad=2.2 * look.small, labelsize=look.large)
     below.spines[:].set_visible(False)
-    ax.set_ylabel("Inertia between the two branches", **look.text(large=True))
+    ax.set_ylabel("Inertia between branches", **look.text(large=True))
     entries: list[Any] = [
         (
             f"{number}: {title}" if number in clusters.names else title,
