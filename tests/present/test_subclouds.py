@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from figures import assert_legible, fitted, labels, legend, markers, notes
+from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.patches import Ellipse
 
 import factormap as fm
@@ -152,3 +153,22 @@ def test_refusals(options, cause):
 def test_a_subcloud_keeps_its_colour_under_the_categories():
     figure = plot.biplot(fitted("mca")[0], SURVEY, highlight=("vote", "Dole"))
     assert np.ptp(figure.axes[0].collections[1].get_facecolor()[0, :3]) > 0.3
+
+
+@pytest.mark.parametrize("dpi", [72, 96])
+def test_the_rows_of_every_group_leave_ink(dpi):
+    cloud = pd.DataFrame(np.random.default_rng(0).normal(size=(6000, 2)), columns=["x", "y"])
+    figure = fm.plot.rows(fm.PCA().fit(cloud), cloud, color=[f"g{i % 12}" for i in range(6000)])
+    figure.set_dpi(dpi)
+    groups = [own for own in figure.axes[0].collections if len(own.get_offsets()) == 500]
+    assert len(groups) == 12
+    for group in groups:
+        group.draw(renderer := RendererAgg(*map(int, figure.bbox.size), dpi))
+        assert np.asarray(renderer.buffer_rgba())[..., 3].sum() / 255 > 250
+
+
+def test_intervals_are_joined_in_the_order_of_their_values():
+    classes = ["(-inf, -5.5]", "(-5.5, -1]", "[15,25]", "(25,35]", "]35;100]", "[100,Inf)"]
+    survey = SURVEY.assign(band=np.resize(classes[::-1], len(SURVEY)))
+    model = fm.MCA(active="self_placement:party", supplementary=["band"]).fit(survey)
+    assert model.supplementary_categories_.coordinates.loc["band"].index.tolist() == classes

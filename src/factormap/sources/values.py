@@ -32,6 +32,8 @@ FEW_LEVELS = 50
 
 MICROSECONDS_A_DAY = 86_400_000_000
 NUMBER = re.compile(r"\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*", re.ASCII)
+INTERVAL = re.compile(rf"[\[\](]({NUMBER.pattern}|-[Ii]nf)[,;].*[\[\])]", re.ASCII)
+"""As R and pandas write classes. The first is often closed where the others are open."""
 
 
 class Type(StrEnum):
@@ -153,9 +155,11 @@ def to_frame(table: pa.Table) -> pd.DataFrame:
 
 
 def natural_key(level: str) -> tuple[int, float, list[int | str], str]:
-    """Numbers by value, then words, with their digits by value too; the missing level is last."""
+    """Numbers and intervals by value, then words, with their digits by value too; gaps last."""
     if NUMBER.fullmatch(level):
         return 0, float(level), [], level
+    if interval := INTERVAL.fullmatch(level):
+        return 0, float(interval[1]), [], level
     parts = re.split(r"([0-9]{1,30})", level.casefold())
     words = [int(part) if i % 2 else part for i, part in enumerate(parts)]
     return 1 + is_gap(level) + (level == MISSING), 0.0, words, level

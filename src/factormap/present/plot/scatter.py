@@ -30,7 +30,8 @@ def draw(sheet: Sheet, rows: pd.DataFrame, looks: Looks, title: str, among: int)
     sheet.has.ink.append(places)
     if len(rows) <= MOST_KEPT_CLEAR:
         sheet.has.marks.append(np.insert(places, 2, sheet.radius(size), axis=1))
-    look: dict[str, Any] = {"s": size * sheet.style.pen**2, "lw": 0}
+    # Snapped to whole pixels, a small cross would vanish.
+    look: dict[str, Any] = {"s": size * sheet.style.pen**2, "lw": 0, "snap": False}
     if "value" in rows:
         shades = sheet.style.ramp("viridis_r").with_extremes(bad="0.85")
         look |= {"c": rows["value"].to_numpy(), "cmap": shades, "plotnonfinite": True}

@@ -132,6 +132,7 @@ class Sheet:
         path, ax = shape.get_path().transformed(shape.get_transform()), self.ax
         marks = PathCollection([path], areas, offsets=places, offset_transform=ax.transData)
         marks.set_transform(IdentityTransform())
+        marks.set_snap(False)
         paint = _paint(look.colour, role)
         marks.set_facecolor(paint["fc"])
         marks.set_edgecolor(paint["ec"])
