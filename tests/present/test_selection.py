@@ -169,3 +169,19 @@ def test_contributing_points_at_one_place_are_all_named():
     figure = plot.categories(fm.MCA().fit(table))
     assert_legible(figure)
     assert sorted(own.split()[-1] for own in labels(figure)) == ["odd"] * 8 + ["rare"] * 8
+
+
+def test_a_knot_of_supplementary_points_displaces_no_contributing_one():
+    random = np.random.default_rng(0)
+    levels = ["Strongly disagree", "Disagree", "Neither", "Agree", "Strongly agree"]
+    traits, edges = random.normal(size=(2000, 3)), [-99, -1.5, -0.5, 0.5, 1.5, 99]
+    scores = (traits @ random.normal(size=3) + random.normal(size=2000) for _ in range(20))
+    survey = pd.DataFrame(
+        {f"q{j}": pd.cut(own, edges, labels=levels) for j, own in enumerate(scores)}
+    )
+    model = fm.MCA(supplementary=["g"]).fit(
+        survey.assign(g=random.choice([*"0123456789"], 2000) + np.resize(["", "0"], 2000))
+    )
+    shares = model.categories_.contributions.iloc[:, :2]
+    wanted = {f"{name}: {level}" for name, level in shares.index[(shares > 0.01).any(axis=1)]}
+    assert wanted <= set(labels(fm.plot.categories(model)))

@@ -383,6 +383,9 @@ def choices(points: pd.DataFrame, select: Any, room: int) -> Iterator[Choice]:
     for more in _falling(most, fewest):
         yield choice(main, more, more > fewest and len(main) > 0)
     if select is None and len(main) > 1:
+        # A knot of them near the centre must not cost a contributing point its place.
+        for more in _falling(fewest, min(fewest, 4))[1:]:
+            yield choice(main, more)
         for count in _falling(min(len(main) - 1, 3 * room // 2), 1):
             yield choice(main[:count], min(fewest, ceil(count / 3)))
 
