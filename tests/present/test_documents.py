@@ -240,3 +240,14 @@ def test_the_command_passes_a_confidence_level(tmp_path):
     options += ["--plot-option", "level=0.9", "--plot", f"rows={tmp_path / 'a.png'}"]
     main(["mca", str(fm.datasets.path("anes96")), *options])
     assert (tmp_path / "a.png").exists()
+
+
+def test_a_vector_figure_does_not_keep_the_order_of_the_rows(tmp_path):
+    birds = fm.datasets.penguins().dropna().select_dtypes("number")
+    model, drawn = fm.PCA().fit(birds), []
+    for name, rows in ("a", birds), ("b", birds[::-1]):
+        fm.report(model, rows, tmp_path / f"{name}.tex", n_axes=2)
+        page = pypdf.PdfReader(tmp_path / f"{name}-figure-3.pdf").pages[0]
+        drawn.append(page.get_contents().get_data())
+    assert drawn[0].count(b" Do") >= len(birds)
+    assert drawn[0] == drawn[1]

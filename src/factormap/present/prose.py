@@ -47,6 +47,8 @@ def statement(model: Model, clusters: Clustering | None) -> str:
             else "each group's own effective size; the whole table's is Kish's"
         )
         sentences.append(f"Rows were weighted, and tests use {size} ({solution.size:,.0f}).")
+        if len(model.categories) + len(model.supplementary_categories):
+            sentences.append("The categories' counts and percentages are weighted.")
     sums = model.eigenvalues.iloc[:kept].sum(skipna=False)
     axes = "The first axis accounts" if kept == 1 else f"The first {kept} axes account"
     rate = sums.get("benzecri_share", 0)

@@ -67,6 +67,8 @@ def _number_format(title: str, name: object, column: pd.Series) -> str:
     shares |= title.startswith("axis_")
     if shares and largest <= 1 + 1e-9:
         return "0.0%"
+    if any(word in f"{title} {measure}" for word in ("cos2", "eta2")) and largest <= 1 + 1e-9:
+        return "0.000"
     if (column.dropna() % 1 == 0).all() and largest < 1e15:
         return "#,##0"
     return "#,##0.000" if 0.01 <= largest < 1e9 else "0.000E+00"

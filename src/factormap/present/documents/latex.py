@@ -6,6 +6,10 @@ from itertools import accumulate, count
 from pathlib import Path
 from unicodedata import normalize
 
+import numpy as np
+from matplotlib.collections import PathCollection
+from matplotlib.figure import Figure
+
 from factormap.files.authorship import CREATOR, signed
 from factormap.files.output import FIGURE, REPORT, Drafts
 from factormap.present.contents import Picture, Section, Study
@@ -70,12 +74,21 @@ def write(study: Study, path: Path, drafts: Drafts, style: str | None) -> None:
         for block in section.blocks:
             if isinstance(block, Picture):
                 draft = drafts.of(path.with_name(name := next(names)), FIGURE)
-                block.draw(style or "paper").savefig(draft, metadata={"Creator": CREATOR})
+                _save(block.draw(style or "paper"), draft)
                 parts.append(_figure(name, block.caption))
             else:
                 parts += map(_table, office.parts(block, MOST_LINES, CHARACTERS - 1))
     body = "\n\n".join([*parts, "\\end{document}\n"])
     drafts.of(path, REPORT).write_bytes(signed(f"{_preamble(body)}\n{body}", "%"))
+
+
+def _save(figure: Figure, draft: Path) -> None:
+    """A PDF keeps its markers in order. That of the rows would tell whose each one is."""
+    for marks in figure.findobj(PathCollection):
+        if len(marks.get_sizes()) == 1 and len(marks.get_facecolor()) <= 1:
+            places = np.asarray(marks.get_offsets())
+            marks.set_offsets(places[np.lexsort(places.T)])
+    figure.savefig(draft, metadata={"Creator": CREATOR})
 
 
 def _preamble(body: str) -> str:
