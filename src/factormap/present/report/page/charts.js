@@ -31,7 +31,7 @@ class Dendrogram extends Figure {
     const layout = {
       height: 260 + 10 * FONT.size,
       xaxis: { ...FIXED, range: ends, showgrid: false, zeroline: false, tickangle: 0, tickvals: Object.values(middles), ticktext: numbers, title: { text: title } },
-      yaxis: { ...FIXED, rangemode: "tozero", title: { text: "Inertia between the two branches" } },
+      yaxis: { ...FIXED, rangemode: "tozero", title: { text: "Inertia between branches" } },
     };
     const entries = numbers.map((number) => {
       const name = names[number - 1];
