@@ -12,7 +12,8 @@ from factormap.coding.coder import Coder
 from factormap.coding.kinds import Column, Kind
 from factormap.coding.observing import TooWideError, check_guesses, take_moments
 from factormap.coding.plan import Plan
-from factormap.coding.planning import Planner, make_plan, no_rows, profiled
+from factormap.coding.planner import Planner
+from factormap.coding.planning import make_plan, no_rows, profiled
 from factormap.coding.resolving import resolved
 from factormap.coding.settings import Settings
 from factormap.coding.weights import Weights

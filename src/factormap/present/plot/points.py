@@ -11,7 +11,7 @@ from factormap.arguments import check_choice
 from factormap.errors import DataError
 from factormap.model.model import Model
 from factormap.model.tables import NO_HEADING
-from factormap.present import maps
+from factormap.present.choices import Choice, choices
 from factormap.present.plot.sheet import Looks, Sheet
 from factormap.present.plot.style import GREY, Look, Style
 
@@ -50,8 +50,8 @@ class Points:
     def only(self, wanted: Any) -> Self:
         return replace(self, table=self.table[wanted])
 
-    def choices(self, select: Any, style: Style) -> Iterator[maps.Choice]:
-        return maps.choices(self.table, select, style.room)
+    def choices(self, select: Any, style: Style) -> Iterator[Choice]:
+        return choices(self.table, select, style.room)
 
     def draw(self, sheet: Sheet, chosen: pd.DataFrame) -> None:
         sheet.has.notes += self.notes

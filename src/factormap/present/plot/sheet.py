@@ -24,8 +24,8 @@ from factormap.core.batch import Array
 from factormap.errors import DataError, plural
 from factormap.interpret.structured import check_plane
 from factormap.model.model import Model
-from factormap.present import maps
-from factormap.present.maps import ROLES, Choice, axis_titles
+from factormap.present.choices import Choice, matching
+from factormap.present.maps import ROLES, axis_titles
 from factormap.present.plot.arrangement import Arrangement
 from factormap.present.plot.labels import SPACE, Labels
 from factormap.present.plot.plate import figure_of, settle
@@ -410,7 +410,7 @@ def nudged(sheets: list[Sheet], nudge: Any) -> None:
         pair = pd.to_numeric(np.ravel(np.array(shift, object)), errors="coerce")
         if pair.shape != (2,) or not np.isfinite(pair).all():
             raise DataError(f"`nudge` moves {name!r} by (dx, dy), in points; got {shift!r}.")
-        for at in maps.matching(pd.DataFrame(named, columns=["key", "label"]), [name], "nudge"):
+        for at in matching(pd.DataFrame(named, columns=["key", "label"]), [name], "nudge"):
             owners[at][0].nudge(owners[at][1], pair)
     for sheet in sheets:
         if shifts and sheet.labels:

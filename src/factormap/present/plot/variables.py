@@ -16,6 +16,7 @@ from factormap.interpret.bootstrap import Bootstrap
 from factormap.model.model import Fitted, Model, model_of
 from factormap.model.roles import SHOWN, Role
 from factormap.present import maps
+from factormap.present.choices import choices, matching
 from factormap.present.maps import Map
 from factormap.present.naming import Naming
 from factormap.present.plot.panels import Panels
@@ -108,7 +109,7 @@ def _paths(points: pd.DataFrame, trajectories: Any) -> list[list[int]]:
                 paths.append(part.index[(part["role"] != "passive") & ~np.array(gaps)].tolist())
             else:
                 levels = [(variable, level) for level in names(order)]
-                paths.append(part.index[maps.matching(part, levels, "trajectories")].tolist())
+                paths.append(part.index[matching(part, levels, "trajectories")].tolist())
     return paths
 
 
@@ -262,7 +263,7 @@ def one_axis(model: Model, found: Map, select: Any, style: Style) -> Figure:
     """The points of a map, ranked along its only axis."""
     points = Points.of(model, found.weighed(model, ["dim1"]), style)
     most = style.room * 2 // 3 - 5 * style.fixed  # each has a line
-    options = list(maps.choices(points.table, select, most))
+    options = list(choices(points.table, select, most))
     chosen, notes, _ = next((own for own in options if len(own.points) <= most), options[-1])
     titles = {"dim1": found.axis_titles["dim1"], "rank": ""}
     sheet = Sheet(titles, None, style, height=2 + 0.18 * min(len(chosen), 2 * most))

@@ -14,6 +14,7 @@ from factormap.core.batch import Array
 from factormap.errors import plural
 from factormap.model.model import Model
 from factormap.present import inertia, maps
+from factormap.present.choices import RULES, is_list, matching
 from factormap.present.colours import colour
 from factormap.present.contents import Study
 from factormap.present.maps import Map
@@ -147,15 +148,15 @@ def _counts(model: Model, columns: Map, rows: ShownRows) -> tuple[Map, int, floa
 
 def _selections(model: Model, found: list[_Weighed], select: Any) -> Iterator[Any]:
     """For each map: None, a rule, a count, or the positions of the points that are named."""
-    if not maps.is_list(select):
-        if select is not None and select not in maps.RULES:
+    if not is_list(select):
+        if select is not None and select not in RULES:
             select = check_count("select", select, 1)
         return (select if own.layout.selected else None for own in found)
     tables = {
         i: own.map.weighed(model, ["dim1"]) for i, own in enumerate(found) if own.layout.selected
     }
     points = pd.concat(tables or {0: pd.DataFrame(columns=["key", "label"])})
-    chosen = points.index[maps.matching(points, select, "select")].unique()
+    chosen = points.index[matching(points, select, "select")].unique()
     return ([int(at) for j, at in chosen if j == i] or None for i in range(len(found)))
 
 
